@@ -1,0 +1,1 @@
+"""Revisions, what a stage depends on, and what a diff touches."""

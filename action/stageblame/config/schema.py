@@ -1,0 +1,110 @@
+"""What stageblame.toml may hold."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from stageblame.values import Json
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+
+class Model(Table):
+    name: str
+    """`openai:NAME` for any OpenAI-compatible server, or `anthropic:NAME`."""
+    base_url: str | None = None
+    api_key_env: str | None = None
+    """The environment variable that holds the key, if not the provider's usual one."""
+    headers_env: dict[str, str] = {}
+    """Extra request headers, each read from the environment variable named here."""
+    params: dict[str, Json] = {}
+    """Sent with every request, as given."""
+    structured_output: bool = False
+    """Send the stage's contract to the provider as the schema of the reply."""
+
+
+class Metric(Table):
+    type: str
+    """`exact`, `accuracy`, `f1`, `recall`, `rubric`, or your own `module:function`."""
+    field: str | None = None
+    floor: float | None = Field(None, ge=0, le=1)
+    """For `accuracy`: the score that each category must keep."""
+
+
+class Invariant(Table):
+    type: str
+    """`verbatim`, `count`, `length`, or your own `module:function`."""
+    field: str | None = None
+    """JMESPath into the output."""
+    source: str | None = None
+    """JMESPath into the input."""
+
+
+class Stage(Table):
+    name: str
+    prompt: str | None = None
+    system: str | None = None
+    format: Literal["jinja", "python", "text"] = "jinja"
+    """How a prompt marks its variables: `{{ name }}`, `{name}`, or not at all."""
+    python: str | None = None
+    command: list[str] | None = None
+    persistent: bool = False
+    """Keep the command running, with one JSON value a line in each direction."""
+    model: Model | None = None
+    contract: str | None = None
+    parse: str = "strict"
+    """`strict`, `fenced`, or your own `module:function`."""
+    self_grade: bool | str | None = None
+    """Return scores on the rubric beside the output, or take them from a `module:function`."""
+    input: str | dict[str, str] | None = None
+    when: str | None = None
+    watch: list[str] = []
+    env: dict[str, str] = {}
+    timeout: float = Field(120, gt=0)
+    """Seconds that one case may take."""
+    always_run: bool = False
+    """Count the stage as changed in every check, because git cannot see its prompt."""
+    fixtures: str | None = None
+    metric: Metric | None = None
+    invariants: list[Invariant] = []
+    strict: bool = False
+    """Block when any one case reliably breaks."""
+    owner: str | None = None
+
+    @property
+    def kind(self) -> Literal["prompt", "python", "command"]:
+        return "prompt" if self.prompt else "python" if self.python else "command"
+
+
+class Integration(Table):
+    fixtures: str
+    python: str | None = None
+    """Your own `module:function` that runs the chain."""
+    output: str | None = None
+    """JMESPath over the stages' outputs: the chain's result, scored against `expect.output`."""
+    metric: Metric | None = None
+    timeout: float = Field(600, gt=0)
+    """Seconds that your own function may take for one case."""
+
+
+class Judge(Table):
+    model: Model
+
+
+class Gate(Table):
+    alpha: float = Field(0.02, gt=0, lt=0.5)
+    """At most this share of harmless pull requests is blocked."""
+    max_calls: int | None = Field(None, ge=0)
+
+
+class Config(Table):
+    self_grade: bool = False
+    """The default for every stage."""
+    model: Model | None = None
+    stages: list[Stage] = Field(min_length=1)
+    integration: Integration | None = None
+    judge: Judge | None = None
+    rubric: dict[str, str] = {}
+    gate: Gate = Gate()

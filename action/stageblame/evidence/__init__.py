@@ -1,0 +1,1 @@
+"""Paired statistics, shares and the gate: pure functions of numbers."""

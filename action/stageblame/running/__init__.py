@@ -1,0 +1,1 @@
+"""One memoised call, and the providers and workers behind it."""

@@ -1,0 +1,1 @@
+"""Contracts, metrics, invariants and the judge."""

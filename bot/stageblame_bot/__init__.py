@@ -1,0 +1,1 @@
+"""The GitHub side of stageblame: the event, the comment and the gate."""
