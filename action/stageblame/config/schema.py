@@ -1,8 +1,8 @@
 """What stageblame.toml may hold."""
 
-from typing import Literal
+from typing import Annotated, Literal, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
 from stageblame.values import Json
 
@@ -42,6 +42,18 @@ class Invariant(Table):
     """JMESPath into the input."""
 
 
+def _shorthand(table: type[Table], key: str) -> BeforeValidator:
+    """Let a string stand for the table that has only this key."""
+    return BeforeValidator(
+        lambda value: {key: value} if isinstance(value, str) else value, json_schema_input_type=table | str
+    )
+
+
+ModelSetting: TypeAlias = Annotated[Model, _shorthand(Model, "name")]
+MetricSetting: TypeAlias = Annotated[Metric, _shorthand(Metric, "type")]
+InvariantSetting: TypeAlias = Annotated[Invariant, _shorthand(Invariant, "type")]
+
+
 class Stage(Table):
     name: str
     prompt: str | None = None
@@ -52,7 +64,7 @@ class Stage(Table):
     command: list[str] | None = None
     persistent: bool = False
     """Keep the command running, with one JSON value a line in each direction."""
-    model: Model | None = None
+    model: ModelSetting | None = None
     contract: str | None = None
     parse: str = "strict"
     """`strict`, `fenced`, or your own `module:function`."""
@@ -67,8 +79,8 @@ class Stage(Table):
     always_run: bool = False
     """Count the stage as changed in every check, because git cannot see its prompt."""
     fixtures: str | None = None
-    metric: Metric | None = None
-    invariants: list[Invariant] = []
+    metric: MetricSetting | None = None
+    invariants: list[InvariantSetting] = []
     strict: bool = False
     """Block when any one case reliably breaks."""
     owner: str | None = None
@@ -84,25 +96,25 @@ class Integration(Table):
     """Your own `module:function` that runs the chain."""
     output: str | None = None
     """JMESPath over the stages' outputs: the chain's result, scored against `expect.output`."""
-    metric: Metric | None = None
+    metric: MetricSetting | None = None
     timeout: float = Field(600, gt=0)
     """Seconds that your own function may take for one case."""
 
 
 class Judge(Table):
-    model: Model
+    model: ModelSetting
 
 
 class Gate(Table):
     alpha: float = Field(0.02, gt=0, lt=0.5)
     """At most this share of harmless pull requests is blocked."""
-    max_calls: int | None = Field(None, ge=0)
+    max_calls: int | None = Field(None, ge=0, validation_alias=AliasChoices("max_calls", "max-calls"))
 
 
 class Config(Table):
     self_grade: bool = False
     """The default for every stage."""
-    model: Model | None = None
+    model: ModelSetting | None = None
     stages: list[Stage] = Field(min_length=1)
     integration: Integration | None = None
     judge: Judge | None = None

@@ -1,0 +1,79 @@
+"""Check a JMESPath expression before it meets any data."""
+
+from collections.abc import Iterator, Sequence
+
+import jmespath
+from jmespath.exceptions import JMESPathError
+from jmespath.functions import Functions
+
+from stageblame.config.lines import Location
+from stageblame.config.problem import Problem
+from stageblame.reading import nearest, suggest
+from stageblame.values import Json
+
+_QUOTING = """Write text as 'text', other values as `true` or `5`, and unusual names as "my-name\""""
+_CHAINS = (
+    "subexpression",
+    "index_expression",
+    "pipe",
+    "projection",
+    "value_projection",
+    "filter_projection",
+)
+
+
+def expression_problems(location: Location, expression: str) -> Iterator[Problem]:
+    try:
+        calls = list(_calls(jmespath.compile(expression).parsed))
+    except (JMESPathError, RecursionError):
+        yield Problem(location, f"`{expression[:200]}` is not valid JMESPath", _QUOTING)
+        return
+    functions = Functions.FUNCTION_TABLE  # type: ignore[attr-defined]
+    for name, given in calls:
+        if name not in functions:
+            yield Problem(location, f"JMESPath has no function `{name}`", suggest(name, functions))
+            continue
+        signature = functions[name]["signature"]
+        if given < len(signature) or (given > len(signature) and not signature[-1].get("variadic")):
+            yield Problem(location, f"`{name}` is given {given} arguments", f"Give it {len(signature)}")
+
+
+def wiring_problems(
+    location: Location, expression: str, earlier: Sequence[str], later: Sequence[str]
+) -> Iterator[Problem]:
+    """JMESPath reads an unknown name as null, so a typo would quietly feed a stage nothing."""
+    if faults := list(expression_problems(location, expression)):
+        yield from faults
+        return
+    known = ["input", *earlier]
+    for name in _roots(jmespath.compile(expression).parsed):
+        if name in later:
+            fix = "Name only `input` and earlier stages, or reorder the stages"
+            yield Problem(location, f"`{expression}` names `{name}`, a later stage or this one", fix)
+        elif name not in known:
+            fix = suggest(name, known)
+            if not nearest(name, known):
+                fix += f". {_QUOTING}"
+            yield Problem(location, f"`{expression}` names `{name}`, which is not a stage", fix)
+
+
+def _calls(node: Json) -> Iterator[tuple[str, int]]:
+    if node["type"] == "function_expression":
+        yield node["value"], len(node["children"])
+    if node["type"] != "slice":
+        for child in node["children"]:
+            yield from _calls(child)
+
+
+def _roots(node: Json) -> Iterator[str]:
+    """The names that are looked up at the top of the data."""
+    if node["type"] == "field":
+        yield node["value"]
+    elif node["type"] in _CHAINS:
+        yield from _roots(next((child for child in node["children"] if child["type"] != "current"), _NOTHING))
+    elif node["type"] not in ("expref", "slice"):
+        for child in node["children"]:
+            yield from _roots(child)
+
+
+_NOTHING = {"type": "current", "children": []}
