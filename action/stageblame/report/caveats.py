@@ -1,0 +1,53 @@
+"""What a reader must know about the measurement itself."""
+
+from stageblame.report import figures
+from stageblame.report.model import Note
+from stageblame.report.text import Text, listed, quote, say
+
+_BROKEN = {"base_cannot_run", "not_measured", "unscored", "undecided"}
+_FIXED_WORDS = {
+    "frozen_only": "The integration set was skipped, so harm that shows only in later stages would be missed.",
+    "untracked_config": "Git does not track the config, so it did not come from the base: both sides use this one.",
+    "first_config": "This change adds the config, so head is scored alone. Later changes are compared with it.",
+    "withdrawn": "A drop on the first draw did not repeat on fresh draws. The fresh ones are shown.",
+    "drift": "The provider's answers had moved since they were cached, so they were drawn again.",
+}
+
+
+def warnings(notes: list[Note]) -> list[Text]:
+    """The notes that say that something was not measured."""
+    return [_sentence(note) for note in notes if note.kind in _BROKEN]
+
+
+def remarks(notes: list[Note]) -> list[Text]:
+    return list(dict.fromkeys(_sentence(note) for note in notes if note.kind not in _BROKEN))
+
+
+def set_name(stage: str | None) -> Text:
+    return say("the integration set") if stage is None else say("the frozen set of {}", stage)
+
+
+def _sentence(note: Note) -> Text:
+    where = set_name(note.stage)
+    cases = figures.counted(note.count or 0, "case")
+    names = listed(note.items, 12)
+    causes = say(": {}", listed([quote(item) for item in note.items], 4)) if note.items else Text()
+    match note.kind:
+        case "yardstick":
+            return say("This change moves the yardstick: {}. The base's decides until it is merged.", names)
+        case "base_cannot_run":
+            return say("The base cannot run, so head is scored alone and a repair can merge{}.", causes)
+        case "not_measured":
+            return say("No set that was run covers {}, so that change was not measured.", names)
+        case "strict_set":
+            template = "With only {}, {} is too small for a test, so any case that reliably breaks blocks."
+            return say(template, cases, where)
+        case "unscored":
+            return say("The scores leave out {} of {} that could not be measured{}.", cases, where, causes)
+        case "already_failing":
+            return say("Already failing at base in {}, so not blocking: {}.", where, names)
+        case "undecided":
+            return say("The cap on calls or an outage left work undone{}.", causes)
+        case "not_separated":
+            return say("The edits could not be measured one by one{}.", causes)
+    return say(_FIXED_WORDS[note.kind])

@@ -1,0 +1,137 @@
+"""The pull request comment.
+
+Outside text appears only in code spans and fences, where GitHub neither mentions, links nor loads anything.
+"""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from dataclasses import replace
+
+from stageblame.report import cases, figures
+from stageblame.report.model import CaseReport, Report, StepReport
+from stageblame.report.outline import Outline, outline
+from stageblame.report.rendering import environment
+from stageblame.report.sections import sections
+from stageblame.report.tables import Cell, Table
+from stageblame.report.text import Span, Text, clipped, say, visible
+from stageblame.values import Json, as_text
+
+_VERDICT_ICONS = {"pass": "✅", "inconclusive": "❔", "regression": "❌", "error": "⚠️"}
+_TONE_ICONS = {"good": "✅ ", "bad": "❌ ", "plain": ""}
+_CASES_SHOWN = (20, 10, 5, 2, 0)
+_VALUE_LENGTH = 600
+
+
+def render_markdown(report: Report, limit: int = 65_000) -> str:
+    """The fullest comment that fits. Its UTF-8 bytes are counted, which bounds its characters too.
+
+    The verdict and the table are always there, even under a limit too small for them.
+    """
+    for comment in _ever_shorter(report):
+        if len(comment.encode()) <= limit:
+            break
+    return comment
+
+
+def _ever_shorter(report: Report) -> Iterator[str]:
+    filters = {
+        "inline": _inline,
+        "table": _table,
+        "fenced": _fenced,
+        "caption": cases.caption,
+        "sides": _sides,
+    }
+    template = environment(autoescape=False, filters=filters).get_template("comment.md.j2")
+    whole, folds, ranked = outline(report), sections(report), cases.ranked(report)
+    context = {
+        "icon": _VERDICT_ICONS[report.verdict],
+        "outline": whole,
+        "sections": folds,
+        "cases_title": cases.title(report),
+        "shortened": False,
+    }
+    for count in _CASES_SHOWN:
+        left_out = max(len(ranked) - count, 0)
+        context |= {"cases": ranked[:count], "left_out": left_out and figures.counted(left_out, "more case")}
+        yield template.render(context)
+        context["shortened"] = True
+    for kept in reversed(range(len(folds))):
+        # The long folds come first, and go first.
+        context["sections"] = folds[len(folds) - kept :]
+        yield template.render(context)
+    for most in (5, 1, 0):
+        yield template.render(context, outline=_first_paragraphs(whole, most))
+
+
+def _first_paragraphs(whole: Outline, most: int) -> Outline:
+    return replace(
+        whole,
+        errors=whole.errors[:most],
+        findings=whole.findings[:most],
+        blocks=whole.blocks[:most],
+        warnings=whole.warnings[:most],
+        remarks=whole.remarks[:most],
+    )
+
+
+def _inline(text: Text) -> str:
+    return "".join(map(_span, text.spans))
+
+
+def _span(span: Span) -> str:
+    if span.kind in {"own", "mention"}:
+        return span.text
+    if span.kind == "strong":
+        return f"**{span.text}**"
+    ticks = _longer_than_any_in(span.text, 1)
+    padding = " " if "`" in span.text else ""
+    return f"{ticks}{padding}{span.text}{padding}{ticks}"
+
+
+def _fenced(text: str) -> str:
+    fence = _longer_than_any_in(text, 3)
+    return f"{fence}text\n{visible(text)}\n{fence}"
+
+
+def _longer_than_any_in(text: str, at_least: int) -> str:
+    return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _table(table: Table) -> str:
+    titles = " | ".join(column.title for column in table.columns)
+    rule = "|".join("--:" if column.numeric else "---" for column in table.columns)
+    rows = (" | ".join(map(_cell, row)) for row in table.rows)
+    return "\n".join([f"| {titles} |", f"|{rule}|", *(f"| {row} |" for row in rows)])
+
+
+def _cell(cell: Cell) -> str:
+    text = say("{} ({})", cell.text, cell.aside) if cell.aside else cell.text
+    # A pipe ends the cell even inside a code span.
+    return _TONE_ICONS[cell.tone] + _inline(text).replace("|", r"\|")
+
+
+def _sides(case: CaseReport) -> str:
+    """The case's input and label, then each stage whose output differs or is at fault."""
+    lines = [_labelled("input", case.input)]
+    if case.expect:
+        lines.append(_labelled("expected", case.expect))
+    for step in cases.steps(case):
+        if step.differs or (step.head and step.head.why):
+            lines += ["", str(say("{}", step.stage))]
+            if case.base:
+                lines.append(_labelled("  base", _output(step.base)))
+            lines.append(_labelled("  head", _output(step.head)))
+    return "\n".join(lines)
+
+
+def _output(step: StepReport | None) -> Json:
+    if step is None or (step.output is None and not step.conforms):
+        return f"({cases.outcome(step)})"
+    return step.output
+
+
+def _labelled(label: str, value: Json) -> str:
+    margin = " " * 10
+    text = textwrap.indent(visible(clipped(as_text(value), _VALUE_LENGTH)), margin)
+    return label.ljust(len(margin)) + text.removeprefix(margin)

@@ -1,0 +1,75 @@
+"""Questions that the views ask of a report. Each has one answer, so the heading and the rows agree."""
+
+from stageblame.report.model import Block, Comparison, Note, Report, Scores, StageReport
+
+TOLERATED_DROP = 0.05
+"""A drop that the evidence must rule out before anything is called safe or settled."""
+
+
+def noted(report: Report, *kinds: str) -> list[Note]:
+    return [note for note in report.notes if note.kind in kinds]
+
+
+def scored_alone(report: Report) -> bool:
+    return report.command == "run" or bool(noted(report, "first_config", "base_cannot_run"))
+
+
+def edited(report: Report) -> list[StageReport]:
+    return [stage for stage in report.stages if stage.changed]
+
+
+def stages_named(report: Report, names: list[str]) -> list[StageReport]:
+    return [stage for name in names for stage in report.stages if stage.name == name]
+
+
+def migrating(report: Report) -> list[StageReport]:
+    return [stage for stage in report.stages if stage.migration and report.verdict == "regression"]
+
+
+def comparisons(scores: Scores | None) -> dict[str, Comparison]:
+    if scores is None:
+        return {}
+    named = {
+        "conformance": scores.conformance,
+        "correctness": scores.correctness,
+        "invariants": scores.invariants,
+    }
+    return {name: comparison for name, comparison in named.items() if comparison}
+
+
+def scores_behind(report: Report, block: Block) -> Scores | None:
+    for stage in report.stages:
+        if stage.name == block.stage and block.where != "end_to_end":
+            return stage.frozen if block.where == "frozen" else stage.in_chain
+    return None
+
+
+def comparison_behind(report: Report, block: Block) -> Comparison | None:
+    if block.where == "end_to_end":
+        return report.end_to_end
+    return comparisons(scores_behind(report, block)).get(block.score)
+
+
+def helps(stage: StageReport) -> bool:
+    """Whether the edit is shown to raise the end-to-end score or its own, and to lower neither."""
+    movements = {result.movement for result in [*comparisons(stage.frozen).values(), stage.share] if result}
+    return "better" in movements and "worse" not in movements
+
+
+def safe_to_keep(report: Report, stage: StageReport) -> bool:
+    """Not being blamed is not enough: the edit's share must have been measured, and rule out real harm."""
+    if stage.name in report.blamed or stage.share is None or stage.share.interval[0] <= -TOLERATED_DROP:
+        return False
+    if any(block.stage == stage.name for block in report.blocks):
+        return False
+    if any(found.stage == stage.name and found.kind == "compensation" for found in report.diagnoses):
+        return False
+    own = [comparison for comparison in comparisons(stage.frozen).values() if comparison.delta is not None]
+    return all(result.interval and result.interval[1] >= 0 for result in [stage.share, *own])
+
+
+def worst_possible_drop(report: Report) -> float:
+    """The lowest end of the intervals that decide whether a check is inconclusive."""
+    frozen = [comparison for stage in edited(report) for comparison in comparisons(stage.frozen).values()]
+    deciding = [report.end_to_end] if report.end_to_end else frozen
+    return min((each.interval[0] for each in deciding if each.interval and each.delta is not None), default=0)

@@ -1,0 +1,22 @@
+"""Jinja, set up for the templates beside this file."""
+
+from collections.abc import Callable
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from stageblame.report.sections import Command
+from stageblame.report.tables import Table
+
+
+def environment(*, autoescape: bool, filters: dict[str, Callable[..., object]]) -> Environment:
+    jinja = Environment(
+        loader=PackageLoader("stageblame.report"),
+        autoescape=autoescape,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    jinja.filters.update(filters)
+    jinja.tests["table"] = lambda item: isinstance(item, Table)
+    jinja.tests["command"] = lambda item: isinstance(item, Command)
+    return jinja

@@ -1,0 +1,179 @@
+"""The tables of a report, as cells of text that any view can lay out."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias
+
+from stageblame.report import figures, readings
+from stageblame.report.model import Comparison, PlannedStage, Report, Scores, Share, StageReport
+from stageblame.report.text import Text, joined, say, strong
+
+Tone: TypeAlias = Literal["good", "bad", "plain"]
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: Text = Text()
+    aside: Text = Text()
+    """Goes in brackets, beside the text or under it."""
+    tone: Tone = "plain"
+
+
+class Column(NamedTuple):
+    title: str
+    numeric: bool = True
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: list[Column]
+    rows: list[list[Cell]]
+
+
+def table(columns: list[Column], rows: list[list[Cell]]) -> Table | None:
+    """Without the columns that have nothing in them."""
+    used = [index for index in range(len(columns)) if any(row[index].text for row in rows)]
+    return Table([columns[i] for i in used], [[row[i] for i in used] for row in rows]) if used else None
+
+
+_STAGE = Column("Stage", numeric=False)
+_RESULT = Column("Result", numeric=False)
+_CONFORMANCE, _INVARIANTS = Column("Conformance"), Column("Invariants")
+_FROZEN = Column("Correctness, frozen inputs")
+_END_TO_END = Cell(strong(say("end to end")))
+_WORSE, _BETTER = Cell(say("worse"), tone="bad"), Cell(say("better"), tone="good")
+_SEEMS_WORSE, _NO_CHANGE = Cell(say("seems worse")), Cell(say("no change seen"))
+
+
+def summary(report: Report) -> Table | None:
+    if not (report.end_to_end or any(stage.frozen or stage.in_chain for stage in report.stages)):
+        return None
+    return _one_revision(report) if readings.scored_alone(report) else _two_revisions(report)
+
+
+def in_chain(report: Report) -> Table | None:
+    columns = [_STAGE, Column("Edit", numeric=False), _CONFORMANCE, Column("Correctness"), _INVARIANTS]
+    rows = [
+        [_name(stage), Cell(edit_of(stage)), *_scores(stage.in_chain)]
+        for stage in report.stages
+        if stage.in_chain
+    ]
+    return table(columns, rows)
+
+
+def edit_of(stage: StageReport | PlannedStage) -> Text:
+    return say(stage.status if stage.status != "kept" else "changed" if stage.changed else "untouched")
+
+
+def score(comparison: Comparison | None) -> Cell:
+    return Cell(figures.sides(comparison), figures.spread(comparison)) if comparison else Cell()
+
+
+def result(report: Report, stage: StageReport) -> Cell:
+    """A stage is called worse exactly when it is blamed."""
+    if stage in readings.migrating(report):
+        return Cell(say("migration"), tone="bad")
+    if stage.name in report.blamed:
+        paired = any(c.kind == "pair" and stage.name in c.stages for c in report.culprits)
+        return Cell(say("worse together"), tone="bad") if paired else _WORSE
+    if any(block.stage == stage.name for block in report.blocks):
+        return Cell(say("hurt by another edit" if report.culprits else "worse in the chain"))
+    measured = [*readings.comparisons(stage.frozen or stage.in_chain).values(), stage.share]
+    compared = [each for each in measured if each and each.delta is not None]
+    if any(each.movement == "worse" for each in compared):
+        return _SEEMS_WORSE
+    if readings.helps(stage):
+        return _BETTER
+    if compared:
+        return _NO_CHANGE
+    return Cell(say("not measured" if stage.status == "kept" else "not blamed"))
+
+
+def _two_revisions(report: Report) -> Table | None:
+    share = Column("Share of end-to-end change")
+    rows = [row for stage in readings.edited(report) for row in _stage_rows(report, stage)]
+    if report.wiring_changed_by:
+        rows.append(_wiring_row(report))
+    if report.end_to_end:
+        rows.append(_total_row(report, report.end_to_end))
+    return table([_STAGE, _CONFORMANCE, _FROZEN, _INVARIANTS, share, Column("p"), _RESULT], rows)
+
+
+def _stage_rows(report: Report, stage: StageReport) -> Iterator[list[Cell]]:
+    shown = stage.frozen or stage.in_chain
+    status = Text() if stage.status == "kept" else say(stage.status)
+    source = say("in the chain") if shown and not stage.frozen else Text()
+    name = Cell(say("{}", stage.name), joined(", ", [status, source]))
+    p = _lowest_p(*readings.comparisons(shown).values(), stage.share)
+    yield [name, *_scores(shown), _share(stage.share), p, result(report, stage)]
+    if stage.migration:
+        own = readings.comparisons(stage.migration).values()
+        outcome = _WORSE if any(each.movement == "worse" for each in own) else _NO_CHANGE
+        name = Cell(say("{}", stage.name), say("own fixtures"))
+        yield [name, *_scores(stage.migration), Cell(), _lowest_p(*own), outcome]
+
+
+def _wiring_row(report: Report) -> list[Cell]:
+    share = report.wiring_share
+    if any(culprit.kind == "wiring" for culprit in report.culprits):
+        outcome = _WORSE
+    else:
+        outcome = (
+            _movement(share) if share else Cell(say("not blamed" if report.end_to_end else "not measured"))
+        )
+    return [Cell(say("wiring")), *_scores(None), _share(share), _lowest_p(share), outcome]
+
+
+def _total_row(report: Report, total: Comparison) -> list[Cell]:
+    change = Cell()
+    if total.delta is not None and total.interval:
+        change = Cell(strong(figures.signed(total.delta)), figures.delta_range(total.interval))
+    if report.verdict == "regression" and total.movement == "worse":
+        outcome = _WORSE
+    elif report.verdict == "inconclusive":
+        outcome = Cell(say("unsettled"))
+    else:
+        outcome = _movement(total)
+    both = Cell(strong(figures.sides(total, 1)))
+    return [_END_TO_END, Cell(), both, Cell(), change, _lowest_p(total), outcome]
+
+
+def _one_revision(report: Report) -> Table | None:
+    rows = []
+    for stage in report.stages:
+        if shown := stage.frozen or stage.in_chain:
+            conformance, _, invariants = _scores(shown)
+            frozen, chained = (_scores(scores)[1] for scores in (stage.frozen, stage.in_chain))
+            rows.append([_name(stage), conformance, frozen, invariants, chained])
+    if total := report.end_to_end:
+        overall = Cell(strong(figures.sides(total, 1)), figures.spread(total, 1))
+        rows.append([_END_TO_END, Cell(), Cell(), Cell(), overall])
+    return table([_STAGE, _CONFORMANCE, _FROZEN, _INVARIANTS, Column("Correctness, in the chain")], rows)
+
+
+def _name(stage: StageReport) -> Cell:
+    return Cell(say("{}", stage.name))
+
+
+def _scores(scores: Scores | None) -> list[Cell]:
+    """Conformance, correctness and invariants. To stay narrow, the outer two show a range only if they moved."""
+    if scores is None:
+        return [Cell()] * 3
+    conformance, invariants = (
+        Cell(figures.sides(each)) if each and each.movement == "unclear" else score(each)
+        for each in (scores.conformance, scores.invariants)
+    )
+    return [conformance, score(scores.correctness), invariants]
+
+
+def _share(share: Share | None) -> Cell:
+    return Cell(figures.signed(share.delta), figures.delta_range(share.interval)) if share else Cell()
+
+
+def _lowest_p(*results: Comparison | Share | None) -> Cell:
+    known = [each.p for each in results if each and each.p is not None]
+    return Cell(figures.p_value(min(known))) if known else Cell()
+
+
+def _movement(measured: Comparison | Share) -> Cell:
+    return {"worse": _SEEMS_WORSE, "better": _BETTER, "unclear": _NO_CHANGE}[measured.movement]

@@ -1,0 +1,130 @@
+"""The report and the plan on a terminal, or in a log."""
+
+import sys
+from collections.abc import Iterable, Iterator
+
+from rich import box
+from rich.console import Console, Group, RenderableType
+from rich.table import Table as RichTable
+from rich.text import Text as RichText
+
+from stageblame.report import cases, caveats, planning, sections, tables
+from stageblame.report.model import Plan, Report
+from stageblame.report.outline import outline, revisions
+from stageblame.report.tables import Cell, Table
+from stageblame.report.text import Text, inert, quote, say, strong
+
+_WIDEST = 110
+_CASES_SHOWN = 3
+_SPAN_STYLES = {"own": "", "strong": "bold", "mention": "cyan", "name": "cyan", "quote": "italic"}
+_TONE_STYLES = {"good": "green", "bad": "bold red", "plain": ""}
+_VERDICT_STYLES = {"pass": "green", "inconclusive": "yellow", "regression": "red", "error": "red"}
+
+
+def print_report(report: Report) -> None:
+    """The result on stdout. The causes of an `error` verdict are the caller's to print, on stderr."""
+    _print(_report(report))
+
+
+def print_plan(plan: Plan) -> None:
+    _print(_plan(plan))
+
+
+def _report(report: Report) -> Iterator[RenderableType]:
+    shown = outline(report)
+    heading = _rich(shown.heading, "bold")
+    if report.command == "check":
+        label = RichText(report.verdict.upper(), f"bold {_VERDICT_STYLES[report.verdict]}")
+        yield _hanging([(label, heading)], gap=2)
+    else:
+        yield heading
+    if shown.table:
+        yield _table(shown.table)
+    yield from map(_rich, shown.findings)
+    if shown.blocks:
+        yield _titled("What blocks", _bullets(shown.blocks))
+    yield from (_hanging([(RichText("Warning:", "yellow"), _rich(text))]) for text in shown.warnings)
+    yield from (_hanging([(RichText("Note:", "dim"), _rich(text))]) for text in shown.remarks)
+    for item in sections.chain(report):
+        if isinstance(item, Table):
+            yield _titled(sections.CHAIN_TITLE, _table(item))
+    if report.cases:
+        first = cases.ranked(report)[:_CASES_SHOWN]
+        hint = RichText("--html FILE or --json FILE has each one, with its outputs.", "dim")
+        yield _titled(cases.title(report), _bullets(map(cases.caption, first)), hint)
+    yield _rich(shown.footer, "dim")
+
+
+def _plan(plan: Plan) -> Iterator[RenderableType]:
+    yield _rich(planning.heading(plan), "bold")
+    rows = [(say("{}", stage.name), tables.edit_of(stage), planning.reasons(stage)) for stage in plan.stages]
+    if plan.wiring_changed_by:
+        rows.append((say("wiring"), say("changed"), [quote(cause) for cause in plan.wiring_changed_by]))
+    yield _hanging(((_rich(name), _rich(edit), Group(*map(_rich, why))) for name, edit, why in rows), gap=2)
+    yield _rich(planning.work(plan))
+    yield from map(_rich, caveats.warnings(plan.notes) + caveats.remarks(plan.notes))
+    yield _rich(revisions(plan.base, plan.head), "dim")
+
+
+def _print(paragraphs: Iterable[RenderableType]) -> None:
+    console = Console()
+    console.width = min(console.width, _WIDEST)
+    with console.capture() as captured:
+        for paragraph in paragraphs:
+            console.print(paragraph)
+            console.line()
+    # Wrapping decides what starts a line, so the output is made inert only after it.
+    lines = [line.rstrip() for line in captured.get().splitlines()[:-1]]
+    output = inert("\n".join(lines)) + "\n"
+    sys.stdout.write(output.encode(console.encoding, "replace").decode(console.encoding))
+
+
+def _rich(text: Text, style: str = "") -> RichText:
+    """Built from spans, so that no word is ever read as markup."""
+    return RichText.assemble(*((span.text, _SPAN_STYLES[span.kind]) for span in text.spans), style=style)
+
+
+def _titled(title: str, *body: RenderableType) -> Group:
+    return Group(_rich(strong(say(title))), *body)
+
+
+def _bullets(items: Iterable[Text]) -> RichTable:
+    return _hanging((RichText("-"), _rich(item)) for item in items)
+
+
+def _hanging(rows: Iterable[tuple[RenderableType, ...]], gap: int = 1) -> RichTable:
+    grid = RichTable.grid(padding=(0, gap))
+    for row in rows:
+        grid.add_row(*row)
+    for column in grid.columns:
+        column.overflow = "fold"
+    return grid
+
+
+def _table(table: Table) -> RichTable:
+    drawn = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    for index, column in enumerate(table.columns):
+        cells = [row[index] for row in table.rows]
+        # A long title wraps, so that a number does not have to.
+        needed = max(
+            len(line)
+            for line in [
+                *column.title.split(),
+                *(str(c.text) for c in cells),
+                *(f"({c.aside})" for c in cells),
+            ]
+        )
+        drawn.add_column(
+            column.title,
+            justify="right" if column.numeric else "left",
+            overflow="fold",
+            width=needed if column.numeric else None,
+        )
+    for row in table.rows:
+        drawn.add_row(*map(_cell, row))
+    return drawn
+
+
+def _cell(cell: Cell) -> RichText:
+    text = _rich(cell.text, _TONE_STYLES[cell.tone])
+    return text + RichText("\n") + _rich(say("({})", cell.aside), "dim") if cell.aside else text

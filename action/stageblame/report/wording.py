@@ -1,0 +1,173 @@
+"""The verdict as a sentence."""
+
+from stageblame.report import figures, readings
+from stageblame.report.model import Block, Culprit, Report, StageReport
+from stageblame.report.text import Text, inert, joined, listed, say
+
+PLACES = {"frozen": "on frozen inputs", "in_chain": "in the chain", "end_to_end": "end to end"}
+_MOST_CLAUSES = 3
+
+
+def headline(report: Report) -> str:
+    """The verdict as one plain sentence, fit for a log or a commit status."""
+    return inert(str(heading(report)))
+
+
+def heading(report: Report) -> Text:
+    if report.verdict == "error":
+        return say("Could not measure this " + ("revision" if report.command == "run" else "change"))
+    if report.verdict == "regression":
+        return _regression(report).capitalised()
+    if readings.scored_alone(report):
+        return _alone(report)
+    return _inconclusive(report) if report.verdict == "inconclusive" else _passed(report).capitalised()
+
+
+def subject(culprit: Culprit) -> Text:
+    if culprit.kind == "wiring":
+        return say("the change to the wiring")
+    if culprit.kind == "shared edit":
+        return say("the shared edit to {}", listed(culprit.paths, 3))
+    if culprit.kind == "pair":
+        return say("combining the edits to {}", listed(culprit.stages))
+    return listed(culprit.stages)
+
+
+def harm(report: Report, block: Block) -> Text:
+    """What a block found, as the rest of a sentence that starts with its stage."""
+    place = say(PLACES[block.where])
+    broken = len(block.cases)
+    match block.rule:
+        case "floor":
+            return say("lets {} fall through its floor {}", block.category or "", place)
+        case "critical":
+            return say("breaks {} {}", figures.counted(broken, "critical case"), place)
+        case "strict":
+            return say("breaks {} {}, where none may break", figures.counted(broken, "case"), place)
+        case "crash":
+            return say("now crashes on {} {}", figures.counted(broken, "case"), place)
+    comparison = readings.comparison_behind(report, block)
+    lost = figures.size(comparison.delta) if comparison and comparison.delta else say("points")
+    if block.where == "end_to_end":
+        return say("loses {} end to end", lost)
+    return say("loses {} {} {}", lost, say(_OF_SCORE[block.score]), place)
+
+
+_OF_SCORE = {
+    "conformance": "of conformance",
+    "correctness": "of correctness",
+    "invariants": "on its invariants",
+    "runs": "to crashes",
+}
+
+
+def _regression(report: Report) -> Text:
+    migrations = readings.migrating(report)
+    moved = {stage.name for stage in migrations}
+    others = [culprit for culprit in report.culprits if not (culprit.stages and moved >= set(culprit.stages))]
+    if len(others) > _MOST_CLAUSES:
+        clauses = [say("the edits to {} make the pipeline worse", listed(report.blamed, 4))]
+    else:
+        clauses = [say("{} {}", subject(culprit), _charge(report, culprit)) for culprit in others]
+    if migrations:
+        return joined("; ", [_migration(migrations), *clauses])
+    if not clauses:
+        return say("this change {}; no single edit could be blamed", _consequence(report, []))
+    return joined("; ", [*clauses, _credit(report)])
+
+
+def _migration(stages: list[StageReport]) -> Text:
+    fell = any(
+        comparison.movement == "worse"
+        for stage in stages
+        for comparison in readings.comparisons(stage.migration).values()
+    )
+    return say(
+        "migration of {} to new fixtures blocks until accepted; {}",
+        listed([stage.name for stage in stages], 3),
+        say("quality also fell" if fell else "no fall in quality is seen"),
+    )
+
+
+def _charge(report: Report, culprit: Culprit) -> Text:
+    """The cost end to end if the culprit is shown to have one, in the very number that its row has."""
+    stages = readings.stages_named(report, culprit.stages)
+    measured = [report.wiring_share] if culprit.kind == "wiring" else [stage.share for stage in stages]
+    shares = [share for share in measured if share]
+    total = report.end_to_end
+    if len(report.culprits) == 1 and total and total.movement == "worse":
+        cost = sum(share.delta for share in shares) if shares else total.delta or 0
+    else:
+        cost = sum(share.delta for share in shares) if any(s.movement == "worse" for s in shares) else 0
+    if cost < 0:
+        return say("costs {} end to end", figures.size(cost))
+    return _consequence(report, culprit.stages)
+
+
+def _consequence(report: Report, stages: list[str]) -> Text:
+    for block in report.blocks:
+        if block.stage in stages and len(stages) == 1:
+            return harm(report, block)
+    # A block on frozen inputs is its own stage's doing; any other may come from further up the chain.
+    for block in report.blocks:
+        if block.stage is not None and (block.stage in stages or block.where != "frozen"):
+            return say("means that {} {}", block.stage, harm(report, block))
+        if block.stage is None and len(report.culprits) <= 1:
+            return harm(report, block)
+    return say("makes the pipeline worse")
+
+
+def _credit(report: Report) -> Text:
+    safe = [stage for stage in readings.edited(report) if readings.safe_to_keep(report, stage)]
+    if not safe:
+        return Text()
+    names = listed([stage.name for stage in safe], 3)
+    if len(safe) > 1:
+        return say("the {} edits are safe to keep", names)
+    if (share := safe[0].share) and share.movement == "better":
+        return say("the {} edit gains {} and is safe to keep", names, figures.size(share.delta))
+    return say("the {} edit is safe to keep", names)
+
+
+def _alone(report: Report) -> Text:
+    total = report.end_to_end
+    if total and total.head is not None:
+        scored = say("the pipeline scores {} end to end", figures.points(total.head))
+    elif names := [stage.name for stage in report.stages if stage.frozen]:
+        scored = say("scored {} on frozen inputs", listed(names, 4))
+    else:
+        scored = say("no fixtures were scored")
+    if report.command == "run":
+        return scored.capitalised()
+    if readings.noted(report, "base_cannot_run"):
+        return say("Inconclusive, because the base cannot run: {}", scored)
+    return say("First check, with no base to compare: {}", scored)
+
+
+def _inconclusive(report: Report) -> Text:
+    drop = readings.worst_possible_drop(report)
+    if drop >= 0:
+        return say("Inconclusive: nothing blocks, but a regression is not ruled out")
+    return say("Inconclusive: nothing blocks, but a drop of up to {} is not ruled out", figures.size(drop))
+
+
+def _passed(report: Report) -> Text:
+    stages = readings.edited(report)
+    moved = say("the yardstick moved") if readings.noted(report, "yardstick") else Text()
+    if not stages and not report.wiring_changed_by:
+        return joined(", but ", [say("no stage is touched"), moved])
+    return joined("; ", [_good_news(report, stages), moved])
+
+
+def _good_news(report: Report, stages: list[StageReport]) -> Text:
+    total = report.end_to_end
+    measured: list[Text | str] = [stage.name for stage in stages if total or stage.frozen]
+    unmeasured: list[Text | str] = [stage.name for stage in stages if not (total or stage.frozen)]
+    if report.wiring_changed_by:
+        (measured if total else unmeasured).append(say("the wiring"))
+    if total and total.delta and total.movement == "better":
+        return say("the change to {} gains {} end to end", listed(measured, 4), figures.size(total.delta))
+    place = say("" if total else " on frozen inputs")
+    seen = say("no regression seen in {}{}", listed(measured, 4), place) if measured else Text()
+    unseen = say("the change to {} was not measured", listed(unmeasured, 4)) if unmeasured else Text()
+    return joined("; ", [seen, unseen])
