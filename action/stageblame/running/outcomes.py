@@ -21,6 +21,8 @@ class Answer:
     output: Json
     grades: Mapping[str, float] | None = None
     """The stage's own scores on the rubric, from 0 to 1."""
+    native: Json = None
+    """What JSON loses of a Python stage's work: its result's types and its changes to its arguments."""
 
 
 FailureKind: TypeAlias = Literal[
