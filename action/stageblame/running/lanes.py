@@ -1,0 +1,166 @@
+"""Patience with one model or one code stage: retries, concurrency that adapts, and giving up."""
+
+import asyncio
+import random
+import time
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from stageblame.running.outcomes import RunStopped, Unmeasured
+
+T = TypeVar("T")
+
+ATTEMPTS = 8
+FIRST_WAIT = 0.25
+LONGEST_WAIT = 120
+"""A server that asks for a longer wait than this will not be back in time for the run."""
+
+
+class Setback(Unmeasured):
+    """A passing error, with the wait that the server asked for."""
+
+    def __init__(self, reason: str, retry_after: float | None = None) -> None:
+        super().__init__(reason)
+        self.retry_after = retry_after
+
+
+class Throttled(Setback):
+    """The server works, and wants fewer calls."""
+
+
+class Stalled(Setback):
+    """No reply came in time."""
+
+
+class Unreachable(Setback):
+    """No connection could be made, which cannot be the fault of one case."""
+
+
+class Traffic:
+    """What all lanes share: the bound on calls in flight, and the reason to make no more."""
+
+    def __init__(self, concurrency: int, first_wait: float) -> None:
+        self.concurrency = concurrency
+        self.first_wait = first_wait
+        self.slots = asyncio.Semaphore(concurrency)
+        self.stopped: RunStopped | None = None
+
+
+class Lane:
+    """A call keeps its place while it waits to retry, so a failing server is sent no new ones."""
+
+    def __init__(self, name: str, traffic: Traffic) -> None:
+        self._name = name
+        self._traffic = traffic
+        self._window = _Window(traffic.concurrency)
+        self._replies = 0
+        self._last_reply = 0.0
+        self._lost_in_silence = 0
+
+    async def run(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        await self._window.enter()
+        try:
+            return await self._persist(attempt)
+        except RunStopped as error:
+            self._traffic.stopped = self._traffic.stopped or error
+            raise
+        finally:
+            self._window.leave()
+
+    async def within(self, seconds: float, reply: Awaitable[T]) -> T:
+        """Limit the wait for a reply, not counting its turn at a server that takes one call at a time."""
+        loop, replies_before = asyncio.get_running_loop(), self._replies
+
+        def check() -> None:
+            nonlocal timer
+            left = self._last_reply + seconds - time.monotonic()
+            if left > 0 and self._replies - replies_before < 2 * self._traffic.concurrency:
+                timer = loop.call_later(left, check)
+            else:
+                deadline.reschedule(0)
+
+        timer = loop.call_later(seconds, check)
+        try:
+            async with asyncio.timeout(None) as deadline:
+                return await reply
+        except TimeoutError:
+            raise Stalled(f"{self._name} sent no reply in {seconds:g} s") from None
+        finally:
+            timer.cancel()
+
+    async def _persist(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        began, failures = time.monotonic(), 0
+        replies_at_start = replies_at_failure = self._replies
+        while True:
+            try:
+                return await self._try(attempt)
+            except Unmeasured as error:
+                if error.lasting:
+                    raise
+                # While others get through a rate limit, this call's turn will come.
+                if isinstance(error, Throttled) and self._replies > replies_at_failure:
+                    failures = min(failures, 2)
+                failures, replies_at_failure = failures + 1, self._replies
+                silent = self._replies == replies_at_start
+                hung = isinstance(error, Stalled) and silent and time.monotonic() - began > 2 * LONGEST_WAIT
+                if failures == ATTEMPTS or (hung and failures > 1):
+                    raise self._give_up(error, failures, silent) from None
+                await asyncio.sleep(self._wait(error, failures))
+
+    async def _try(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        async with self._traffic.slots:
+            if self._traffic.stopped:
+                raise RunStopped(*self._traffic.stopped.args)
+            try:
+                result = await attempt()
+            except (Throttled, Stalled):
+                self._window.resize(-1)
+                raise
+        # Four replies undo one refusal, so scattered errors cost no speed and a real limit does.
+        self._window.resize(0.25)
+        self._replies += 1
+        self._last_reply = time.monotonic()
+        self._lost_in_silence = 0
+        return result
+
+    def _wait(self, error: Unmeasured, failures: int) -> float:
+        asked = error.retry_after if isinstance(error, Setback) else None
+        if asked is None:
+            # Rate limits are mostly by the minute, so their waits must add up to more than one.
+            growth, most = (3.0, 120) if isinstance(error, Throttled) else (2.0, 32)
+            return self._traffic.first_wait * min(growth ** (failures - 1), most) * random.uniform(0.75, 1)
+        if asked > LONGEST_WAIT:
+            raise RunStopped(f"{error.reason}. It asks for a wait of {asked:,.0f} s: run again after that.")
+        return asked * random.uniform(1, 1.1)
+
+    def _give_up(self, error: Unmeasured, failures: int, silent: bool) -> Exception:
+        """A few cases may fail for reasons of their own. Many, with no reply between, are an outage."""
+        self._lost_in_silence += silent
+        many = self._lost_in_silence >= min(max(self._window.size, 4), 32)
+        if many or (silent and isinstance(error, Unreachable)):
+            return RunStopped(
+                f"{self._name} is not answering, after {failures} attempts: {error.reason}."
+                " Run again when it is back: the answers so far are in the cache."
+            )
+        return Unmeasured(f"{error.reason} ({failures} attempts)")
+
+
+class _Window:
+    """A semaphore that can shrink and grow back."""
+
+    def __init__(self, most: int) -> None:
+        self.size: float = most
+        self._most = self._permits = most
+        self._free = asyncio.Semaphore(most)
+
+    async def enter(self) -> None:
+        await self._free.acquire()
+
+    def leave(self) -> None:
+        self._permits -= 1
+        while self._permits < int(self.size):
+            self._permits += 1
+            self._free.release()
+
+    def resize(self, step: float) -> None:
+        self.size = min(max(self.size + step, 1), self._most)

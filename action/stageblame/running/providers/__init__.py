@@ -1,0 +1,1 @@
+"""Model providers, reached through their official SDKs."""
