@@ -97,3 +97,8 @@ def outcome(step: StepReport | None) -> Text:
     if not step.conforms:
         return say("does not conform")
     return say("conforms") if step.score is None else say("scores {}", figures.points(step.score, 0))
+
+
+def has_output(step: StepReport) -> bool:
+    """`null` is an output only when it conforms: otherwise the stage crashed or never ran."""
+    return step.output is not None or bool(step.conforms)

@@ -20,6 +20,7 @@ from stageblame.values import Json, as_text
 _VERDICT_ICONS = {"pass": "✅", "inconclusive": "❔", "regression": "❌", "error": "⚠️"}
 _TONE_ICONS = {"good": "✅ ", "bad": "❌ ", "plain": ""}
 _CASES_SHOWN = (20, 10, 5, 2, 0)
+_MOST_ROWS = 12
 _VALUE_LENGTH = 600
 
 
@@ -36,14 +37,14 @@ def render_markdown(report: Report, limit: int = 65_000) -> str:
 
 def _ever_shorter(report: Report) -> Iterator[str]:
     filters = {
-        "inline": _inline,
+        "inline": inline,
         "table": _table,
         "fenced": _fenced,
         "caption": cases.caption,
         "sides": _sides,
     }
     template = environment(autoescape=False, filters=filters).get_template("comment.md.j2")
-    whole, folds, ranked = outline(report), sections(report), cases.ranked(report)
+    whole, folds, ranked = outline(report), sections(report, _MOST_ROWS), cases.ranked(report)
     context = {
         "icon": _VERDICT_ICONS[report.verdict],
         "outline": whole,
@@ -75,7 +76,7 @@ def _first_paragraphs(whole: Outline, most: int) -> Outline:
     )
 
 
-def _inline(text: Text) -> str:
+def inline(text: Text) -> str:
     return "".join(map(_span, text.spans))
 
 
@@ -108,7 +109,7 @@ def _table(table: Table) -> str:
 def _cell(cell: Cell) -> str:
     text = say("{} ({})", cell.text, cell.aside) if cell.aside else cell.text
     # A pipe ends the cell even inside a code span.
-    return _TONE_ICONS[cell.tone] + _inline(text).replace("|", r"\|")
+    return _TONE_ICONS[cell.tone] + inline(text).replace("|", r"\|")
 
 
 def _sides(case: CaseReport) -> str:
@@ -126,7 +127,7 @@ def _sides(case: CaseReport) -> str:
 
 
 def _output(step: StepReport | None) -> Json:
-    if step is None or (step.output is None and not step.conforms):
+    if step is None or not cases.has_output(step):
         return f"({cases.outcome(step)})"
     return step.output
 

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from stageblame.report import figures, findings, readings, tables
-from stageblame.report.model import Report, Scores, Usage
-from stageblame.report.tables import Cell, Column, Table
+from stageblame.report.model import Category, Report, Scores, Usage
+from stageblame.report.tables import Cell, Column, Table, named
 from stageblame.report.text import Text, joined, listed, say, strong
 from stageblame.report.wording import PLACES
 
 CHAIN_TITLE = "Every stage, in the chain"
-_MOST_ROWS = 12
 
 
 @dataclass(frozen=True)
@@ -30,14 +29,14 @@ class Section:
     items: list[Item]
 
 
-def sections(report: Report) -> list[Section]:
-    """Those that have something to say."""
+def sections(report: Report, most_rows: int | None) -> list[Section]:
+    """Those that have something to say. `most_rows` cuts the tables of categories, worst first."""
     if tables.summary(report) is None:
         return []
     accept = report.verdict == "regression"
     every = [
         Section(CHAIN_TITLE, list(chain(report))),
-        Section("Categories and parts of the scores", list(_breakdowns(report))),
+        Section("Categories, confusions and parts of scores", list(_breakdowns(report, most_rows))),
         Section("Each edit inside the blamed stages", list(_hunks(report))),
         Section("Reproduce or accept" if accept else "Reproduce", list(_reproduce(report))),
         Section("Method and cost", [*_method(report), *_judge(report), _cost(report.usage)]),
@@ -51,68 +50,71 @@ def chain(report: Report) -> Iterator[Item]:
         yield from findings.dilution(report)
 
 
-def _breakdowns(report: Report) -> Iterator[Item]:
+def _breakdowns(report: Report, most_rows: int | None) -> Iterator[Item]:
     for stage in report.stages:
         for where, scores in (("frozen", stage.frozen), ("in_chain", stage.in_chain)):
-            wanted = stage.changed or readings.scored_alone(report) or (scores and _moved(scores))
-            if scores and wanted and (found := [table for table in _breakdown(scores) if table]):
+            if not scores or not (stage.changed or _moved(scores)):
+                continue
+            if found := [
+                table for table in (_parts(scores), _categories(scores), _confusions(scores)) if table
+            ]:
                 yield say("{} {}", stage.name, strong(say(PLACES[where])))
-                yield from found
+                yield from (_first_rows(table, most_rows) for table in found)
 
 
 def _moved(scores: Scores) -> bool:
     return any(each.base != each.head for each in readings.comparisons(scores).values())
 
 
-def _breakdown(scores: Scores) -> Iterator[Table | None]:
-    paired = scores.conformance.base is not None
-    parts = [[Cell(say("{}", name)), Cell(figures.sides(part, 1))] for name, part in scores.parts.items()]
-    yield tables.table([Column("Part", numeric=False), Column("Score")], parts)
+def _parts(scores: Scores) -> Table | None:
+    rows = [[named(name), Cell(figures.sides(part, 1))] for name, part in scores.parts.items()]
+    return tables.table([Column("Part", numeric=False), Column("Score")], rows)
 
-    worst_first = sorted(
-        scores.categories, key=lambda each: ((each.head or 0) - (each.base or 0), each.head or 0)
-    )
-    categories = [
+
+def _categories(scores: Scores) -> Table | None:
+    def worst_first(category: Category) -> tuple[float, float]:
+        head = category.head or 0
+        return head - (category.base or 0), head
+
+    rows = [
         [
-            Cell(say("{}", category.name)),
+            named(category.name),
             Cell(figures.number(category.n)),
             Cell(figures.sides(category, 0)),
             Cell() if category.floor is None else Cell(figures.points(category.floor, 0)),
         ]
-        for category in worst_first
+        for category in sorted(scores.categories, key=worst_first)
     ]
     columns = [Column("Category", numeric=False), Column("Cases"), Column("Score"), Column("Floor")]
-    yield _first_rows(columns, categories)
-
-    confusions = [
-        [
-            Cell(say("{}", confusion.expected)),
-            Cell(say("{}", confusion.got)),
-            Cell(
-                joined(
-                    " → ",
-                    [figures.number(confusion.base) if paired else Text(), figures.number(confusion.head)],
-                )
-            ),
-        ]
-        for confusion in sorted(scores.confusions, key=lambda each: (each.base - each.head, -each.head))
-    ]
-    yield _first_rows(
-        [Column("Expected", numeric=False), Column("Got", numeric=False), Column("Cases")], confusions
-    )
-
-
-def _first_rows(columns: list[Column], rows: list[list[Cell]]) -> Table | None:
-    if len(rows) > _MOST_ROWS:
-        rest = Cell(say("and {} more", figures.number(len(rows) - _MOST_ROWS)))
-        rows = [*rows[:_MOST_ROWS], [rest, *[Cell()] * (len(columns) - 1)]]
     return tables.table(columns, rows)
+
+
+def _confusions(scores: Scores) -> Table | None:
+    rows = []
+    for confusion in sorted(scores.confusions, key=lambda each: (each.base - each.head, -each.head)):
+        counts = [confusion.head] if scores.conformance.base is None else [confusion.base, confusion.head]
+        rows.append(
+            [
+                named(confusion.expected),
+                named(confusion.got),
+                Cell(joined(" → ", map(figures.number, counts))),
+            ]
+        )
+    columns = [Column("Expected", numeric=False), Column("Got", numeric=False), Column("Cases")]
+    return tables.table(columns, rows)
+
+
+def _first_rows(table: Table, most: int | None) -> Table:
+    if most is None or len(table.rows) <= most:
+        return table
+    rest = Cell(say("and {} more", figures.number(len(table.rows) - most)))
+    return Table(table.columns, [*table.rows[:most], [rest, *[Cell()] * (len(table.columns) - 1)]])
 
 
 def _hunks(report: Report) -> Iterator[Item]:
     rows = [
         [
-            Cell(say("{}", stage.name)),
+            named(stage.name),
             Cell(say("{} {}", hunk.path, figures.lines(hunk.start, hunk.end))),
             Cell(figures.signed(hunk.delta)),
             Cell(say("the cause"), tone="bad") if hunk.guilty else Cell(say("not blamed")),

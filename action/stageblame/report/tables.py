@@ -54,11 +54,15 @@ def summary(report: Report) -> Table | None:
 def in_chain(report: Report) -> Table | None:
     columns = [_STAGE, Column("Edit", numeric=False), _CONFORMANCE, Column("Correctness"), _INVARIANTS]
     rows = [
-        [_name(stage), Cell(edit_of(stage)), *_scores(stage.in_chain)]
+        [named(stage.name), Cell(edit_of(stage)), *_scores(stage.in_chain)]
         for stage in report.stages
         if stage.in_chain
     ]
     return table(columns, rows)
+
+
+def named(name: str) -> Cell:
+    return Cell(say("{}", name))
 
 
 def edit_of(stage: StageReport | PlannedStage) -> Text:
@@ -144,15 +148,11 @@ def _one_revision(report: Report) -> Table | None:
         if shown := stage.frozen or stage.in_chain:
             conformance, _, invariants = _scores(shown)
             frozen, chained = (_scores(scores)[1] for scores in (stage.frozen, stage.in_chain))
-            rows.append([_name(stage), conformance, frozen, invariants, chained])
+            rows.append([named(stage.name), conformance, frozen, invariants, chained])
     if total := report.end_to_end:
         overall = Cell(strong(figures.sides(total, 1)), figures.spread(total, 1))
         rows.append([_END_TO_END, Cell(), Cell(), Cell(), overall])
     return table([_STAGE, _CONFORMANCE, _FROZEN, _INVARIANTS, Column("Correctness, in the chain")], rows)
-
-
-def _name(stage: StageReport) -> Cell:
-    return Cell(say("{}", stage.name))
 
 
 def _scores(scores: Scores | None) -> list[Cell]:
