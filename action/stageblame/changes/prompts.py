@@ -1,0 +1,128 @@
+"""A stage's prompt, compiled once and rendered for each case."""
+
+import re
+import traceback
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
+from string import Formatter
+from typing import TypeAlias
+
+from jinja2.sandbox import SandboxedFormatter
+
+from stageblame.changes.documents import line_holding, read_text
+from stageblame.changes.messages import Message, read_messages, split_key
+from stageblame.changes.parts import Part
+from stageblame.changes.templates import Sandbox, Templates
+from stageblame.changes.workspace import Workspace
+from stageblame.config.schema import Stage
+from stageblame.errors import InputError
+from stageblame.values import Json, as_text, digest
+
+Render: TypeAlias = Callable[[Mapping[str, Json]], str]
+
+
+class CannotRender(Exception):
+    """The template does not fit this input."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+
+class Prompt:
+    def __init__(self, workspace: Workspace, stage: Stage) -> None:
+        self._rubric = workspace.config.rubric
+        self._format = stage.format
+        self._templates = Templates(workspace.revision, workspace.folder, workspace.yardstick_files)
+        self._messages: list[tuple[Message, Render]] = []
+        self._uses_rubric = False
+        self._parts: list[Part] = []
+        if stage.system:
+            self._add(workspace, stage, "system", stage.system, "system")
+        if stage.prompt:
+            self._add(workspace, stage, "prompt", stage.prompt, "user")
+
+    @property
+    def source(self) -> str:
+        return self._parts[-1].label
+
+    @property
+    def parts(self) -> list[Part]:
+        return [*self._parts, *self._templates.parts.values()]
+
+    @property
+    def uses_rubric(self) -> bool:
+        return self._uses_rubric or self._templates.uses_rubric
+
+    def render(self, input: Json) -> list[dict[str, str]]:
+        variables = {"input": input, "rubric": self._rubric, **(input if isinstance(input, dict) else {})}
+        rendered = []
+        for message, render in self._messages:
+            try:
+                rendered.append({"role": message.role, "content": render(variables)})
+            except Exception as error:  # an expression in a template can raise anything
+                raise CannotRender(self._explain(error, message)) from error
+        return _followed_by(rendered, as_text(input)) if self._format == "text" else rendered
+
+    def _add(self, workspace: Workspace, stage: Stage, setting: str, reference: str, role: str) -> None:
+        written, key = split_key(reference)
+        path, data = workspace.require(written, *workspace.location(stage, setting))
+        messages = read_messages(read_text(data, path), path, key, role)
+        self._messages += [(message, self._compile(message)) for message in messages]
+        fingerprint = digest([(message.role, message.template) for message in messages])
+        label = workspace.revision.real(path)
+        self._parts.append(Part(setting, label, fingerprint, f"#{key}" if key else "", editable=True))
+
+    def _compile(self, message: Message) -> Render:
+        if self._format == "jinja":
+            return self._templates.compile(message).render
+        text = message.template.removesuffix("\n")  # as Jinja does
+        if self._format == "text":
+            return lambda _: text
+        self._uses_rubric |= "rubric" in _placeholders(message)
+        return partial(SandboxedFormatter(Sandbox()).vformat, text, ())
+
+    def _explain(self, error: Exception, message: Message) -> str:
+        """Jinja puts the templates' own files and lines in the traceback."""
+        place, line = message.path, None
+        for frame, number in traceback.walk_tb(error.__traceback__):
+            if "__jinja_exception__" in frame.f_globals:
+                place = frame.f_code.co_filename
+                line = message.line(number) if place == message.path else number
+        problem = str(error)
+        if isinstance(error, KeyError) and self._format == "python":
+            problem, line = f"{error} is undefined", _line_at(message, f"{{{error.args[0]}")
+        return f"{place}:{line}: {problem}" if line else f"{place}: {problem}"
+
+
+def _placeholders(message: Message) -> Collection[str]:
+    """The variables of a `{name}` template, which is checked as `str.format` would check it."""
+    fix = "Write a placeholder as {name}, and double any literal brace"
+    try:
+        fields = [field for _, field, _, _ in Formatter().parse(message.template) if field is not None]
+    except ValueError as error:
+        stray = re.sub(r"\{\{|\}\}|\{\w[^{}\n]*\}", "", message.template)
+        line = next(
+            n
+            for n, text in enumerate(stray.split("\n"), 1)
+            if "{" in text or "}" in text or n > stray.count("\n")
+        )
+        raise InputError(message.path, message.line(line), str(error), fix) from error
+    names = {re.split(r"[.\[]", field)[0]: field for field in fields}
+    for name, field in names.items():
+        if not re.fullmatch(r"[^\W\d][\w -]*", name):
+            line = _line_at(message, "{" + field)
+            raise InputError(message.path, line, f"{{{field.strip()}}} is not a placeholder", fix)
+    return names
+
+
+def _line_at(message: Message, fragment: str) -> int | None:
+    return message.line(line_holding(message.template, fragment))
+
+
+def _followed_by(messages: list[dict[str, str]], text: str) -> list[dict[str, str]]:
+    """A prompt with no placeholders gets the input after it."""
+    *earlier, last = messages
+    if last["role"] == "user":
+        return [*earlier, {"role": "user", "content": f"{last['content']}\n\n{text}"}]
+    return [*messages, {"role": "user", "content": text}]

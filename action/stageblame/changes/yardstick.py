@@ -1,0 +1,53 @@
+"""What decides a verdict, and so is always taken from the base."""
+
+from collections.abc import Iterator
+
+from stageblame.changes.packaging import LIBRARIES
+from stageblame.changes.parts import Part, differences, setting
+from stageblame.changes.pipeline import Pipeline
+from stageblame.changes.workspace import PYTHON_TARGET
+from stageblame.config.schema import Invariant, Metric
+from stageblame.errors import InputError
+
+
+def yardstick_changes(base: Pipeline, head: Pipeline) -> tuple[str, ...]:
+    kept = [name for name in head.stages if name in base.stages]
+    sets = [(f"stages.{name}", base.stages[name].spec, head.stages[name].spec) for name in kept]
+    labels = []
+    for owner, *tables in [*sets, ("integration", base.config.integration, head.config.integration)]:
+        old, new = (table.fixtures if table else None for table in tables)
+        if bool(old) != bool(new):
+            labels.append(f"{owner}.fixtures")
+        elif old and new and not _same_cases(base, old, head, new):
+            labels.append(head.workspace.resolve(new))
+    labels += [difference.label for difference in differences(_parts(base, kept), _parts(head, kept))]
+    return tuple(dict.fromkeys(labels))
+
+
+def _same_cases(base: Pipeline, old: str, head: Pipeline, new: str) -> bool:
+    if base.revision.files[base.workspace.resolve(old)] == head.revision.files[head.workspace.resolve(new)]:
+        return True
+    after = head.cases(new)
+    try:
+        return base.cases(old) == after
+    except InputError:
+        return False  # this change repairs them
+
+
+def _parts(pipeline: Pipeline, stages: list[str]) -> Iterator[Part]:
+    config = pipeline.config.model_dump()
+    yield from (setting(key, config[key]) for key in ("rubric", "judge", "gate"))
+    yield from (
+        setting(f"integration.{key}", (config["integration"] or {}).get(key)) for key in ("output", "metric")
+    )
+    checks: list[Metric | Invariant | None] = [
+        pipeline.config.integration and pipeline.config.integration.metric
+    ]
+    for name in stages:
+        spec = pipeline.stages[name].spec
+        checks += [spec.metric, *spec.invariants]
+        for key, value in spec.model_dump(include={"metric", "invariants", "strict"}).items():
+            yield setting(f"stages.{name}.{key}", value)
+    for check in checks:
+        if check and PYTHON_TARGET.fullmatch(check.type):
+            yield from (p for p in pipeline.code(check.type).dependencies if not p.role.startswith(LIBRARIES))
