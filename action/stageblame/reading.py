@@ -63,6 +63,12 @@ def parse_json(text: str) -> Json:
         value = _DECODER.decode(text)
     except RecursionError:
         raise TooDeep from None
+    check_portable(value, text)
+    return value
+
+
+def check_portable(value: Json, text: str) -> None:
+    """Refuse a value, parsed from this JSON text, that could not be passed on or written out."""
     if text.count("[") + text.count("{") > MAX_DEPTH and too_deep(value):
         raise TooDeep
     if "\\ud" in text or "\\uD" in text:
@@ -70,7 +76,11 @@ def parse_json(text: str) -> Json:
             json.dumps(value, ensure_ascii=False).encode()
         except UnicodeEncodeError:
             raise BadValue("a \\u escape holds half of a character", "Complete or remove it") from None
-    return value
+
+
+def invalid_json(error: json.JSONDecodeError, fix: str | None = None) -> BadValue:
+    problem = f"not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}"
+    return BadValue(problem, fix or "Use straight double quotes, and no comments or trailing commas")
 
 
 def too_deep(value: Json) -> bool:

@@ -78,7 +78,11 @@ def _prompt(at: Location, stage: Stage, config: Config) -> Iterator[Problem]:
         yield Problem((*at, "prompt"), f"stage `{stage.name}` is a prompt with no model", fix)
     yield from _model((*at, "model"), stage.model)
     yield from _choice((*at, "parse"), "parser", stage.parse, PARSERS)
-    if stage.model and stage.model.structured_output and not stage.contract:
+    if (
+        stage.model
+        and stage.model.structured_output
+        and not (stage.contract or stage.self_grade or config.self_grade)
+    ):
         problem = "`structured_output` has no schema to send"
         yield Problem((*at, "model", "structured_output"), problem, "Give the stage a `contract`")
     if stage.env and not any(

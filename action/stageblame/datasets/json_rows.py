@@ -5,12 +5,11 @@ import re
 from collections.abc import Iterator
 
 from stageblame.errors import InputError
-from stageblame.reading import BadValue, TooDeep, parse_json
+from stageblame.reading import BadValue, TooDeep, invalid_json, parse_json
 from stageblame.values import Json
 
 _GAP = re.compile(r"[\s,:]*")
 _SKIMMER = json.JSONDecoder(parse_int=str)
-_SYNTAX = "Use double quotes, and no comments or trailing commas"
 
 
 def json_lines_rows(text: str, path: str) -> Iterator[tuple[int, Json]]:
@@ -20,8 +19,8 @@ def json_lines_rows(text: str, path: str) -> Iterator[tuple[int, Json]]:
             try:
                 yield line, _row(row, path, line)
             except json.JSONDecodeError as error:
-                fix = f"Write one whole case on each line. {_SYNTAX}"
-                raise InputError(path, line, _invalid(error), fix) from None
+                fix = "Write each case as one JSON object on a line of its own, with straight double quotes"
+                raise invalid_json(error, fix).at(path, line) from None
 
 
 def json_rows(text: str, path: str) -> Iterator[tuple[int, Json]]:
@@ -38,8 +37,8 @@ def _start_of_list(text: str, path: str) -> int:
     try:
         whole = _SKIMMER.decode(text)
     except json.JSONDecodeError as error:
-        fix = "For one case a line, name the file .jsonl" if error.msg == "Extra data" else _SYNTAX
-        raise InputError(path, error.lineno, _invalid(error), fix) from None
+        fix = "For one case a line, name the file .jsonl" if error.msg == "Extra data" else None
+        raise invalid_json(error, fix).at(path, error.lineno) from None
     except RecursionError:
         raise TooDeep().at(path, None) from None
     start = len(text) - len(text.lstrip())
@@ -67,7 +66,3 @@ def _row(text: str, path: str, line: int) -> Json:
         return parse_json(text)
     except BadValue as error:
         raise error.at(path, line) from None
-
-
-def _invalid(error: json.JSONDecodeError) -> str:
-    return f"not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}"
