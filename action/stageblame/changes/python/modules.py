@@ -1,0 +1,163 @@
+"""A module as a list of top-level statements, which are the unit of dependency."""
+
+import ast
+import copy
+import re
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+
+from stageblame.changes.python.syntax import (
+    Def,
+    Import,
+    Uses,
+    chain_of,
+    declared,
+    imports_of,
+    in_scope,
+    names_bound,
+)
+from stageblame.values import digest
+
+_IMPORT_LINE = re.compile(r"^[ \t]*(from [\w.]+ import (?:\([^)]*\)|.+)|import .+)", re.MULTILINE)
+_QUOTED_PATH = re.compile(r"""["']([\w./-]+\.\w+)["']""")
+
+
+@dataclass(eq=False)
+class Module:
+    path: str
+    """Its file, or the folder of a namespace package."""
+    folder: str | None
+    """Where its submodules are, if it is a package."""
+    parsed: bool = True
+    statements: list["Statement"] = field(default_factory=list)
+
+    @cached_property
+    def binders(self) -> dict[str, list["Statement"]]:
+        """The statements that give each global its value. Star imports are under `*`."""
+        found = defaultdict(list)
+        for statement in self.statements:
+            for name in statement.binds:
+                found[name].append(statement)
+        return dict(found)
+
+    @cached_property
+    def global_writers(self) -> list[tuple[str, "Statement"]]:
+        return [(name, each) for each in self.statements for name in each.writes_globals]
+
+
+@dataclass(eq=False)
+class Statement:
+    module: Module
+    node: ast.stmt
+    inside: "Statement | None" = None
+    """The class, if this is one of its methods."""
+    writes_globals: tuple[str, ...] = ()
+
+    @cached_property
+    def binds(self) -> tuple[str, ...]:
+        if self is self.module.statements[0] and _is_text(self.node):
+            return ("__doc__",)
+        return tuple(dict.fromkeys(name for node in in_scope([self.node]) for name in names_bound(node)))
+
+    @cached_property
+    def imports(self) -> list[Import]:
+        return [each for node in in_scope([self.node]) for each in imports_of(node)]
+
+    @cached_property
+    def methods(self) -> dict[str, list["Statement"]]:
+        found = defaultdict(list)
+        for node in self.node.body if isinstance(self.node, ast.ClassDef) else []:
+            if isinstance(node, Def):
+                found[node.name].append(Statement(self.module, node, inside=self))
+        return dict(found)
+
+    @cached_property
+    def own_code(self) -> ast.stmt:
+        """The statement, less the methods that count as statements of their own."""
+        if not isinstance(self.node, ast.ClassDef):
+            return self.node
+        shell = copy.copy(self.node)
+        shell.body = [part for node in self.node.body for part in _run_by_class_body(node)]
+        return shell
+
+    @cached_property
+    def uses(self) -> Uses:
+        return Uses(self.own_code)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return digest(ast.dump(self.own_code))
+
+    @cached_property
+    def label(self) -> str:
+        """What a person would call it. Edits to its values leave this the same."""
+        if self.inside:
+            return f"{self.inside.label}.{self.binds[0]}"
+        match self.node:
+            case ast.Import() | ast.ImportFrom():
+                return ast.unparse(self.node)
+            case _ if self.binds:
+                return ", ".join(self.binds)
+            case ast.Expr(ast.Call(callee)) if chain_of(callee):
+                return f"{'.'.join(chain_of(callee))}()"
+            case ast.Assign([target, *_]) | ast.AugAssign(target):
+                return ast.unparse(target)
+        return "module-level code"
+
+
+@lru_cache(maxsize=4096)  # base and head share most of their files
+def parse_module(path: str, folder: str | None, source: bytes) -> Module:
+    module = Module(path, folder)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(source)
+            compile(tree, path, "exec", dont_inherit=True)  # some syntax errors surface only here
+        nodes = tree.body
+    except (SyntaxError, ValueError, RecursionError):
+        module.parsed = False
+        nodes = list(_salvage(source.decode(errors="replace")))
+    for node in (part for whole in nodes for part in _split(whole)):
+        writes = declared(ast.walk(node), ast.Global) if b"global" in source else []
+        module.statements.append(Statement(module, node, writes_globals=tuple(writes)))
+    return module
+
+
+def _split(node: ast.stmt) -> Iterator[ast.stmt]:
+    """One statement for each imported name, and none for what only runs as a script."""
+    match node:
+        case ast.Import(names):
+            yield from (ast.Import([name]) for name in names)
+        case ast.ImportFrom(module, names, level):
+            yield from (ast.ImportFrom(module, [name], level) for name in names)
+        case ast.If(ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]), _, otherwise):
+            yield from otherwise
+        case _:
+            yield node
+
+
+def _run_by_class_body(node: ast.stmt) -> list[ast.stmt]:
+    if not isinstance(node, Def):
+        return [node]
+    defaults = filter(None, [*node.args.defaults, *node.args.kw_defaults])
+    if not node.decorator_list and all(isinstance(default, ast.Constant) for default in defaults):
+        return []
+    heading = copy.copy(node)
+    heading.body = []
+    return [heading]
+
+
+def _salvage(text: str) -> Iterator[ast.stmt]:
+    """The imports and paths of a file that does not parse here, but may in a newer Python."""
+    for line in _IMPORT_LINE.findall(text):
+        with suppress(SyntaxError, ValueError):
+            yield from ast.parse(line).body
+    for path in _QUOTED_PATH.findall(text):
+        yield ast.Expr(ast.Constant(path))
+
+
+def _is_text(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)

@@ -1,0 +1,115 @@
+"""The symbols and files that a Python target depends on, in one revision."""
+
+import posixpath
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from stageblame.changes.python.finder import Finder, Tree
+from stageblame.changes.python.lookups import Lookups
+from stageblame.changes.python.modules import Statement
+from stageblame.changes.python.targets import definitions, split_target
+from stageblame.changes.python.walk import Walk
+from stageblame.values import digest
+
+
+@dataclass(frozen=True)
+class Dependency:
+    path: str
+    symbol: str | None
+    """None for the whole file."""
+    fingerprint: str
+    why: str | None
+    """The cause, when the target does not plainly refer to it."""
+
+
+class Sources:
+    """One revision's Python. A file is parsed only when a target's imports lead to it."""
+
+    def __init__(
+        self,
+        files: Mapping[str, str],
+        read: Callable[[str], bytes | None],
+        import_paths: Sequence[str],
+        cwd: str,
+    ) -> None:
+        self._tree = Tree(files, read)
+        self._import_paths = tuple(import_paths)
+        self._cwd = cwd
+
+    def locate(self, target: str) -> str | None:
+        """The file of the module in `module:name`."""
+        modules = Finder(self._tree, self._import_paths).steps(split_target(target)[0])[-1]
+        return next((module.path for module in modules if module.path in self._tree.files), None)
+
+    def reach(self, target: str, stop_at: Collection[str] = ()) -> tuple[Dependency, ...]:
+        """All that can change what `target` does, short of the targets in `stop_at`."""
+        try:
+            walk, lookups = self._explore(target, stop_at)
+            found = [*_symbols(walk), *self._whole_files(self._files(walk, lookups))]
+        except RecursionError:
+            found = self._whole_files(
+                dict.fromkeys(self._tree.files, "the code is nested too deeply to follow")
+            )
+        return tuple(sorted(found, key=lambda each: (each.path, each.symbol or "")))
+
+    def _explore(self, target: str, stop_at: Collection[str]) -> tuple[Walk, Lookups]:
+        """Walk again for as long as the code reached names more modules, or more places to find them."""
+        name, chain = split_target(target)
+        added_paths: dict[str, None] = {}
+        named: dict[str, str] = {}
+        while True:
+            finder = Finder(self._tree, self._import_paths, list(added_paths))
+            stops = [each for stop in stop_at if stop != target for each in definitions(finder, stop)]
+            walk = Walk(finder, definitions(finder, target), stops)
+            walk.enter(finder.steps(name), chain)
+            for path, why in named.items():
+                walk.enter(self._tree.steps_to(path), (), why)
+            lookups = Lookups(finder, walk.reached, chain[-1] if chain else "", self._cwd)
+            if lookups.modules.keys() <= named.keys() and lookups.import_paths.keys() <= added_paths.keys():
+                return walk, lookups
+            named |= lookups.modules
+            added_paths |= lookups.import_paths
+
+    def _files(self, walk: Walk, lookups: Lookups) -> dict[str, str | None]:
+        found = dict(lookups.files)
+        for folder in self._import_paths:
+            for name in sys.stdlib_module_names:
+                # Libraries import it too, whether or not the target does.
+                if (path := posixpath.join(folder, f"{name}.py")) in self._tree.files:
+                    found[path] = f"it hides the standard library's {name}"
+        return found | {
+            module.path: "it does not parse" for module in walk.effects.loaded if not module.parsed
+        }
+
+    def _whole_files(self, causes: Mapping[str, str | None]) -> list[Dependency]:
+        return [Dependency(path, None, self._tree.files[path], why) for path, why in causes.items()]
+
+
+def _symbols(walk: Walk) -> Iterator[Dependency]:
+    turns = _turns(walk)
+    groups: dict[tuple[str, str], list[Statement]] = defaultdict(list)
+    for statement in walk.reached:
+        if statement.module.parsed:
+            groups[statement.module.path, statement.label].append(statement)
+    for (path, label), group in groups.items():
+        prints = [(each.fingerprint, turns.get(each, 0)) for each in group]
+        yield Dependency(path, label, digest(prints), walk.reached[group[0]])
+    for module, name in walk.missing:
+        if module.path in walk.finder.tree.files and module.parsed and (module.path, name) not in groups:
+            yield Dependency(module.path, name, "undefined", None)
+
+
+def _turns(walk: Walk) -> dict[Statement, int]:
+    """For each statement whose place matters, how many changes of state come before it.
+
+    Moving a function changes no count. Moving `TONE += "!"` past `PROMPT = TONE` does.
+    """
+    ordered = walk.effects.ordered()
+    turns, turn = {}, 0
+    for statement in walk.effects.order:
+        if statement in walk.reached and (statement in ordered or statement in walk.effects.readers):
+            turns[statement] = turn
+            turn += statement in ordered
+    return turns

@@ -1,0 +1,242 @@
+"""The names that a piece of Python binds, and the names outside itself that it uses."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+Def = ast.FunctionDef | ast.AsyncFunctionDef
+Function = Def | ast.Lambda
+Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+Chain = tuple[str, ...]
+"""`a.b.c` as `("a", "b", "c")`."""
+
+_GENERICS = {"Optional", "Union", "List", "Dict", "Sequence", "Type", "list", "dict", "set", "tuple", "type"}
+
+
+@dataclass(frozen=True)
+class Import:
+    level: int
+    module: Chain
+    name: str | None
+    """What `from` takes out of the module."""
+    alias: str | None
+
+    @property
+    def binds(self) -> str:
+        return self.alias or self.name or self.module[0]
+
+
+@dataclass(frozen=True)
+class Reference:
+    chain: Chain
+    imported: Import | None
+    """The import inside a function that gave the first name; None for a global."""
+    decorates: bool
+
+
+def imports_of(node: ast.AST) -> list[Import]:
+    match node:
+        case ast.Import(names):
+            return [Import(0, tuple(each.name.split(".")), None, each.asname) for each in names]
+        case ast.ImportFrom(module, names, level):
+            chain = tuple(module.split(".")) if module else ()
+            return [Import(level, chain, each.name, each.asname) for each in names]
+    return []
+
+
+def chain_of(node: ast.AST) -> Chain:
+    """The dotted name that an expression spells, or nothing."""
+    match node:
+        case ast.Name(name):
+            return (name,)
+        case ast.Attribute(value, name) | ast.Call(ast.Name("getattr"), [value, ast.Constant(str(name))]):
+            start = chain_of(value)
+            return (*start, name) if start else ()
+    return ()
+
+
+def last_name(node: ast.AST) -> str:
+    """`c` for `a().b.c` or for `c`."""
+    match node:
+        case ast.Name(name) | ast.Attribute(_, name):
+            return name
+    return ""
+
+
+def parameters(function: Function) -> list[ast.arg]:
+    spec = function.args
+    return [*spec.posonlyargs, *spec.args, *spec.kwonlyargs, *filter(None, [spec.vararg, spec.kwarg])]
+
+
+def body_of(function: Function) -> list[ast.AST]:
+    return [function.body] if isinstance(function, ast.Lambda) else list(function.body)
+
+
+def in_scope(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
+    """These nodes and those below them, short of the insides of functions and classes."""
+    for node in nodes:
+        yield node
+        if isinstance(node, ast.comprehension):
+            yield from in_scope([node.iter, *node.ifs])
+        elif not isinstance(node, Function | ast.ClassDef):
+            yield from in_scope(ast.iter_child_nodes(node))
+
+
+def names_bound(node: ast.AST) -> list[str]:
+    """What this one node binds or deletes."""
+    match node:
+        case (
+            ast.Name(name, ast.Store() | ast.Del())
+            | ast.FunctionDef(name)
+            | ast.AsyncFunctionDef(name)
+            | ast.ClassDef(name)
+            | ast.ExceptHandler(name=str(name))
+            | ast.MatchAs(name=str(name))
+            | ast.MatchStar(str(name))
+            | ast.MatchMapping(rest=str(name))
+        ):
+            return [name]
+    return [each.binds for each in imports_of(node)]
+
+
+def declared(nodes: Iterable[ast.AST], kind: type[ast.Global | ast.Nonlocal]) -> list[str]:
+    return [name for node in nodes if isinstance(node, kind) for name in node.names]
+
+
+class Uses(ast.NodeVisitor):
+    """Everything that a statement refers to, now or when its functions are called."""
+
+    def __init__(self, node: ast.AST) -> None:
+        self.references: dict[Reference, None] = {}
+        self.imports: list[Import] = []
+        self.words: set[str] = set()
+        """Names, attributes and one-word strings: any of them may name a method."""
+        self.looks_up_names = False
+        """Whether it reaches attributes that it does not spell, or hands `self` to other code."""
+        self._scopes: list[dict[str, list[Import]]] = []
+        self._decorating = False
+        self.visit(node)
+
+    def visit_Name(self, node: ast.Name) -> None:
+        self.looks_up_names |= node.id in {"self", "cls", "getattr", "attrgetter", "methodcaller", "dir"}
+        if not isinstance(node.ctx, ast.Store):
+            self._refer((node.id,))
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> None:
+        if isinstance(node.target, ast.Name):
+            self._refer((node.target.id,))
+        self.generic_visit(node)
+
+    def visit_Attribute(self, node: ast.Attribute) -> None:
+        self.words.add(node.attr)
+        self._visit_chain(node)
+
+    def visit_Call(self, node: ast.Call) -> None:
+        self._visit_chain(node)
+
+    def visit_Constant(self, node: ast.Constant) -> None:
+        if isinstance(node.value, str) and node.value.isidentifier():
+            self.words.add(node.value)
+
+    def visit_Import(self, node: ast.Import | ast.ImportFrom) -> None:
+        if self._scopes:
+            self.imports += imports_of(node)
+
+    def visit_ImportFrom(self, node: ast.ImportFrom) -> None:
+        self.visit_Import(node)
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> None:
+        self._visit_quoted_types(node.annotation)
+        self.generic_visit(node)
+
+    def visit_arg(self, node: ast.arg) -> None:
+        self._visit_quoted_types(node.annotation)
+        self.generic_visit(node)
+
+    def visit_Subscript(self, node: ast.Subscript) -> None:
+        if last_name(node.value) in _GENERICS:
+            self._visit_quoted_types(node.slice)
+        self.generic_visit(node)
+
+    def visit_ClassDef(self, node: ast.ClassDef) -> None:
+        # A class body falls back on the globals, so its own names hide nothing.
+        self._visit_decorators(node)
+        own: dict[str, list[Import]] = {}
+        for child in [*node.bases, *node.keywords, *node.body, *getattr(node, "type_params", [])]:
+            self._visit_in(own, [child])
+        for each in (each for child in in_scope(node.body) for each in imports_of(child)):
+            self.references[Reference((each.binds,), each, decorates=False)] = None
+
+    def visit_FunctionDef(self, node: Def) -> None:
+        self._visit_decorators(node)
+        self._visit_quoted_types(node.returns)
+        for child in filter(None, [node.returns, *getattr(node, "type_params", [])]):
+            self.visit(child)
+        self.visit_Lambda(node)
+
+    def visit_AsyncFunctionDef(self, node: ast.AsyncFunctionDef) -> None:
+        self.visit_FunctionDef(node)
+
+    def visit_Lambda(self, node: Function) -> None:
+        self.visit(node.args)
+        inside = list(in_scope(body_of(node)))
+        scope: dict[str, list[Import]] = {each.arg: [] for each in parameters(node)}
+        scope |= {name: [] for child in inside for name in names_bound(child)}
+        for each in (each for child in inside for each in imports_of(child)):
+            scope[each.binds].append(each)
+        for name in declared(inside, ast.Nonlocal):
+            scope.pop(name, None)
+        for name in declared(inside, ast.Global):
+            for each in scope.pop(name, []):
+                self.references[Reference((name,), each, decorates=False)] = None
+        self._visit_in(scope, body_of(node))
+
+    def generic_visit(self, node: ast.AST) -> None:
+        if not isinstance(node, Comprehension):
+            return super().generic_visit(node)
+        self.visit(node.generators[0].iter)
+        targets = in_scope(generator.target for generator in node.generators)
+        scope: dict[str, list[Import]] = {name: [] for target in targets for name in names_bound(target)}
+        return self._visit_in(scope, ast.iter_child_nodes(node))
+
+    def _visit_in(self, scope: dict[str, list[Import]], nodes: Iterable[ast.AST]) -> None:
+        self._scopes.append(scope)
+        for node in nodes:
+            self.visit(node)
+        self._scopes.pop()
+
+    def _visit_chain(self, node: ast.expr) -> None:
+        if chain := chain_of(node):
+            self._refer(chain)
+        else:
+            self.generic_visit(node)
+
+    def _visit_decorators(self, node: Def | ast.ClassDef) -> None:
+        for decorator in node.decorator_list:
+            callee = decorator.func if isinstance(decorator, ast.Call) else decorator
+            self._decorating = bool(chain_of(callee))
+            self.visit(callee)
+            self._decorating = False
+            if isinstance(decorator, ast.Call):
+                for argument in [*decorator.args, *decorator.keywords]:
+                    self.visit(argument)
+
+    def _visit_quoted_types(self, node: ast.expr | None) -> None:
+        match node:
+            case ast.Constant(str(text)):
+                try:
+                    self.visit(ast.parse(text.strip(), mode="eval"))
+                except (SyntaxError, ValueError):
+                    return
+            case ast.Subscript(generic, inner) if last_name(generic) != "Literal":
+                self._visit_quoted_types(inner)
+            case ast.Tuple() | ast.List() | ast.BinOp():
+                for child in ast.iter_child_nodes(node):
+                    if isinstance(child, ast.expr):
+                        self._visit_quoted_types(child)
+
+    def _refer(self, chain: Chain) -> None:
+        self.words.update(chain)
+        scope = next((scope for scope in reversed(self._scopes) if chain[0] in scope), None)
+        for origin in [None] if scope is None else scope[chain[0]]:
+            self.references[Reference(chain, origin, self._decorating)] = None
