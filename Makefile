@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: demo test lint lock
+.PHONY: demo test lint lock test-browser
 
 demo: .venv/.runtime
 	@$(BIN)/stageblame demo
 
 test: .venv/.dev
 	$(BIN)/pytest -q -n auto
+
+test-browser: .venv/.dev .venv/.browser
+	@command -v chromium >/dev/null || { apt-get update -qq && apt-get install -y -qq chromium; }
+	$(BIN)/pytest -q tests/browser
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -20,6 +24,7 @@ lock: .venv/.dev
 	$(COMPILE) pyproject.toml -o requirements/runtime.txt
 	$(COMPILE) --group build -o requirements/build.txt
 	$(COMPILE) --group dev -c requirements/runtime.txt -c requirements/build.txt -o requirements/dev.txt
+	$(COMPILE) --group browser -c requirements/runtime.txt -c requirements/dev.txt -o requirements/browser.txt
 
 .venv/.runtime: requirements/runtime.txt requirements/build.txt
 	$(PYTHON) -m venv .venv
@@ -29,4 +34,8 @@ lock: .venv/.dev
 
 .venv/.dev: .venv/.runtime requirements/dev.txt
 	$(BIN)/pip install --quiet --no-deps -r requirements/dev.txt
+	@touch $@
+
+.venv/.browser: .venv/.runtime requirements/browser.txt
+	$(BIN)/pip install --quiet --no-deps -r requirements/browser.txt
 	@touch $@
