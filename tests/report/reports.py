@@ -1,5 +1,7 @@
 """Reports to draw, with invented numbers."""
 
+from typing import get_args
+
 from stageblame.report.model import (
     Advice,
     Block,
@@ -9,11 +11,14 @@ from stageblame.report.model import (
     Confusion,
     Culprit,
     Diagnosis,
+    Dilution,
     Hunk,
     JudgeReport,
+    Note,
     Report,
     Scores,
     Share,
+    Sides,
     StageReport,
     StepReport,
     Usage,
@@ -135,3 +140,64 @@ def two_edits(**fields):
     }
     extract = stage("extract", in_chain=scores(compared(0.98, 0.98, n=400, margin=0.01)))
     return regression(extract, classify, draft, **usual | fields)
+
+
+def everywhere(text):
+    """A report with `text` in every field that a user, a fixture or a model can fill."""
+    measured = scores(
+        compared(0.9, 0.5, "worse"),
+        judged=True,
+        parts={text: Sides(base=1, head=0.5)},
+        categories=[Category(name=text, n=20, base=1, head=0.5, floor=0.7)],
+        confusions=[Confusion(expected=text, got=text, base=0, head=9)],
+    )
+    hunk = Hunk(path=text, start=1, end=2, delta=-0.4, guilty=True, restore=text)
+    # The space keeps the owner from ever being a handle.
+    blamed = stage(
+        text,
+        changed=True,
+        changed_by=[text],
+        owner=f"{text} .",
+        frozen=measured,
+        in_chain=measured,
+        hunks=[hunk],
+    )
+    named = dict.fromkeys(("stage", "detail", "field", "expected", "got", "suffers"), text)
+    step = StepReport(stage=text, output=text, conforms=True, score=0, why=text)
+    case = CaseReport(
+        id=text,
+        stage=text,
+        change="broke",
+        input=text,
+        expect={text: text},
+        base=[step.model_copy(update={"score": 1, "why": None})],
+        head=[step],
+    )
+    return report(
+        "regression",
+        blamed,
+        blamed=[text],
+        errors=[text],
+        culprits=[
+            Culprit(kind=kind, stages=[text], paths=[text]) for kind in ("stage", "shared edit", "wiring")
+        ],
+        blocks=[
+            Block(rule=rule, where="frozen", stage=text, score="correctness", category=text, cases=[text])
+            for rule in choices(Block, "rule")
+        ],
+        advice=Advice(revert=[text], keep=[text], score=0.9),
+        diagnoses=[Diagnosis(kind=kind, count=3, **named) for kind in choices(Diagnosis, "kind")],
+        dilution=Dilution(product=0.5, measured=0.6, weakest=text, gain=0.1),
+        notes=[
+            Note(kind=kind, stage=text, items=[text, text], count=2)
+            for kind in choices(Note, "kind")
+            if kind not in {"first_config", "base_cannot_run"}
+        ],
+        cases=[case],
+        judge=JudgeReport(model=text, prompt=text),
+        config=text,
+    )
+
+
+def choices(model, field):
+    return get_args(model.model_fields[field].annotation)

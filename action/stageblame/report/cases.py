@@ -24,7 +24,7 @@ class Step:
 
 def title(report: Report) -> str:
     """`31 cases broke, 3 were fixed, 5 still fail`."""
-    counts = Counter(case.change for case in report.cases)
+    counts: Counter[str] = Counter(case.change for case in report.cases)
     still = "" if readings.scored_alone(report) else "still "
     verbs = {
         "broke": ("broke", "broke"),

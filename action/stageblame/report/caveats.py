@@ -6,9 +6,9 @@ from stageblame.report.text import Text, listed, quote, say
 
 _BROKEN = {"base_cannot_run", "not_measured", "unscored", "undecided"}
 _FIXED_WORDS = {
-    "frozen_only": "The integration set was skipped, so harm that shows only in later stages would be missed.",
-    "untracked_config": "Git does not track the config, so it did not come from the base: both sides use this one.",
-    "first_config": "This change adds the config, so head is scored alone. Later changes are compared with it.",
+    "frozen_only": "The integration set was skipped, so harm to later stages would be missed.",
+    "untracked_config": "The config is not in git, so it did not come from the base: both sides use it.",
+    "first_config": "This change adds the config, so head is scored alone. Later changes are gated.",
     "withdrawn": "A drop on the first draw did not repeat on fresh draws. The fresh ones are shown.",
     "drift": "The provider's answers had moved since they were cached, so they were drawn again.",
 }

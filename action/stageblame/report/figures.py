@@ -44,7 +44,7 @@ def sides(scores: Comparison | Sides, digits: int | None = None) -> Text:
 
 
 def spread(comparison: Comparison, digits: int | None = None) -> Text:
-    """`−9; −16 to −3` for a change, and `82 to 95` for a score alone."""
+    """`+9; +3 to +16` for a change, and `82 to 95` for a score alone."""
     digits = digits_for(comparison) if digits is None else digits
     if comparison.interval is None:
         return Text()

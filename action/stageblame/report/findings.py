@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from stageblame.evidence.levels import TOLERATED_DROP
 from stageblame.report import figures, readings
 from stageblame.report.model import Advice, Block, Culprit, Diagnosis, Dilution, Report, StageReport
 from stageblame.report.text import Text, joined, listed, mention, quote, say, strong
@@ -114,7 +115,7 @@ def _diagnosis(found: Diagnosis) -> Text:
             )
         case "compensation":
             return say(
-                "{} {} is wrong on {} where the chain still ends right, because a later stage makes up for it.",
+                "{} {} is wrong on {} that still end right, because a later stage makes up for it.",
                 strong(say("A hidden defect:")),
                 output,
                 cases,
@@ -139,7 +140,7 @@ def _settling(report: Report) -> Text:
     return say(
         "About {} would settle it, by ruling a drop of {} points in or out{}.",
         strong(figures.counted(report.cases_to_settle, "case")),
-        figures.points(readings.TOLERATED_DROP, 0),
+        figures.points(TOLERATED_DROP, 0),
         say("; the integration set has {}", figures.number(total.n)) if total else Text(),
     )
 

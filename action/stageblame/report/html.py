@@ -20,7 +20,7 @@ from stageblame.values import Json
 
 def render_html(report: Report) -> str:
     script = _asset("report.js")
-    template = environment(autoescape=True, filters={}).get_template("report.html.j2")
+    template = environment(autoescape=True).get_template("report.html.j2")
     return template.render(
         outline=outline(report),
         chain=[_link(report, stage) for stage in report.stages],

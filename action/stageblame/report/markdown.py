@@ -36,14 +36,10 @@ def render_markdown(report: Report, limit: int = 65_000) -> str:
 
 
 def _ever_shorter(report: Report) -> Iterator[str]:
-    filters = {
-        "inline": inline,
-        "table": _table,
-        "fenced": _fenced,
-        "caption": cases.caption,
-        "sides": _sides,
-    }
-    template = environment(autoescape=False, filters=filters).get_template("comment.md.j2")
+    jinja = environment(
+        autoescape=False, inline=inline, fenced=fenced, table=_table, caption=cases.caption, sides=_sides
+    )
+    template = jinja.get_template("comment.md.j2")
     whole, folds, ranked = outline(report), sections(report, _MOST_ROWS), cases.ranked(report)
     context = {
         "icon": _VERDICT_ICONS[report.verdict],
@@ -90,9 +86,9 @@ def _span(span: Span) -> str:
     return f"{ticks}{padding}{span.text}{padding}{ticks}"
 
 
-def _fenced(text: str) -> str:
+def fenced(text: str, language: str = "text") -> str:
     fence = _longer_than_any_in(text, 3)
-    return f"{fence}text\n{visible(text)}\n{fence}"
+    return f"{fence}{language}\n{text}\n{fence}"
 
 
 def _longer_than_any_in(text: str, at_least: int) -> str:

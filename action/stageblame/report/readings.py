@@ -1,9 +1,7 @@
 """Questions that the views ask of a report. Each has one answer, so the heading and the rows agree."""
 
+from stageblame.evidence.levels import TOLERATED_DROP
 from stageblame.report.model import Block, Comparison, Note, Report, Scores, StageReport
-
-TOLERATED_DROP = 0.05
-"""A drop that the evidence must rule out before anything is called safe or settled."""
 
 
 def noted(report: Report, *kinds: str) -> list[Note]:
@@ -64,8 +62,8 @@ def safe_to_keep(report: Report, stage: StageReport) -> bool:
         return False
     if any(found.stage == stage.name and found.kind == "compensation" for found in report.diagnoses):
         return False
-    own = [comparison for comparison in comparisons(stage.frozen).values() if comparison.delta is not None]
-    return all(result.interval and result.interval[1] >= 0 for result in [stage.share, *own])
+    intervals = [stage.share.interval, *(each.interval for each in comparisons(stage.frozen).values())]
+    return all(interval is None or interval[1] >= 0 for interval in intervals)
 
 
 def worst_possible_drop(report: Report) -> float:

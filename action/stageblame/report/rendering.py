@@ -8,7 +8,7 @@ from stageblame.report.sections import Command
 from stageblame.report.tables import Table
 
 
-def environment(*, autoescape: bool, filters: dict[str, Callable[..., object]]) -> Environment:
+def environment(*, autoescape: bool, **filters: Callable[..., object]) -> Environment:
     jinja = Environment(
         loader=PackageLoader("stageblame.report"),
         autoescape=autoescape,

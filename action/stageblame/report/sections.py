@@ -8,7 +8,7 @@ from typing import TypeAlias
 from stageblame.report import figures, findings, readings, tables
 from stageblame.report.model import Category, Report, Scores, Usage
 from stageblame.report.tables import Cell, Column, Table, named
-from stageblame.report.text import Text, joined, listed, say, strong
+from stageblame.report.text import Text, joined, listed, say, strong, visible
 from stageblame.report.wording import PLACES
 
 CHAIN_TITLE = "Every stage, in the chain"
@@ -141,7 +141,7 @@ def _reproduce(report: Report) -> Iterator[Item]:
             words += [option, commit] if commit else []
         words += ["--frozen-only"] if readings.noted(report, "frozen_only") else []
     yield say("From the repository's root:")
-    yield Command(shlex.join(words))
+    yield Command(visible(shlex.join(words)))
     if report.verdict == "regression":
         yield say("If this change is deliberate, someone with write access can comment on the pull request:")
         yield Command("/stageblame accept REASON")

@@ -11,8 +11,7 @@ from stageblame.report.text import Text, joined, say, strong
 Tone: TypeAlias = Literal["good", "bad", "plain"]
 
 
-@dataclass(frozen=True)
-class Cell:
+class Cell(NamedTuple):
     text: Text = Text()
     aside: Text = Text()
     """Goes in brackets, beside the text or under it."""
@@ -156,7 +155,7 @@ def _one_revision(report: Report) -> Table | None:
 
 
 def _scores(scores: Scores | None) -> list[Cell]:
-    """Conformance, correctness and invariants. To stay narrow, the outer two show a range only if they moved."""
+    """Conformance, correctness and invariants. For width, the outer two show a range only if they moved."""
     if scores is None:
         return [Cell()] * 3
     conformance, invariants = (
