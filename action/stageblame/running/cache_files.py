@@ -80,6 +80,9 @@ def _discard(path: Path) -> None:
 
 
 def _consolidate(folder: Path, warn: Warn) -> None:
+    if all(path.match(f"{_PATTERN}*") for path in folder.iterdir()):
+        # Inside a checkout, the cache would otherwise count as an edit.
+        (folder / ".gitignore").write_text("*\n")
     home, *others = _usable(folder, warn) or [_create(folder)]
     with closing(_connect(home)) as database:
         for path in others:

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from stageblame.running.outcomes import RunStopped, Unmeasured
+from stageblame.running.traffic import Pace, Traffic, Window
 
 T = TypeVar("T")
 
@@ -14,6 +15,8 @@ ATTEMPTS = 8
 FIRST_WAIT = 0.25
 LONGEST_WAIT = 120
 """A server that asks for a longer wait than this will not be back in time for the run."""
+LONGEST_SILENCE = 180
+"""Stalls are slow to repeat, so they end after this many seconds with no reply to any call."""
 
 
 class Setback(Unmeasured):
@@ -36,40 +39,34 @@ class Unreachable(Setback):
     """No connection could be made, which cannot be the fault of one case."""
 
 
-class Traffic:
-    """What all lanes share: the bound on calls in flight, and the reason to make no more."""
-
-    def __init__(self, concurrency: int, first_wait: float) -> None:
-        self.concurrency = concurrency
-        self.first_wait = first_wait
-        self.slots = asyncio.Semaphore(concurrency)
-        self.stopped: RunStopped | None = None
-
-
 class Lane:
     """A call keeps its place while it waits to retry, so a failing server is sent no new ones."""
 
     def __init__(self, name: str, traffic: Traffic) -> None:
         self._name = name
         self._traffic = traffic
-        self._window = _Window(traffic.concurrency)
+        self._places = asyncio.Semaphore(traffic.concurrency)
+        self._window = Window(traffic.concurrency)
+        self._pace = Pace()
         self._replies = 0
         self._last_reply = 0.0
+        self._last_latency = 0.0
         self._lost_in_silence = 0
+        self._outage_size = min(max(traffic.concurrency, 4), 32)
 
     async def run(self, attempt: Callable[[], Awaitable[T]]) -> T:
-        await self._window.enter()
         try:
-            return await self._persist(attempt)
+            async with self._places:
+                return await self._persist(attempt)
         except RunStopped as error:
             self._traffic.stopped = self._traffic.stopped or error
             raise
-        finally:
-            self._window.leave()
 
     async def within(self, seconds: float, reply: Awaitable[T]) -> T:
         """Limit the wait for a reply, not counting its turn at a server that takes one call at a time."""
         loop, replies_before = asyncio.get_running_loop(), self._replies
+
+        timer: asyncio.TimerHandle
 
         def check() -> None:
             nonlocal timer
@@ -88,6 +85,10 @@ class Lane:
         finally:
             timer.cancel()
 
+    def is_crowded(self, seconds: float) -> bool:
+        """Whether replies are still coming, but so late that a limit of `seconds` measures the queue."""
+        return time.monotonic() - self._last_reply < seconds / 2 < self._last_latency
+
     async def _persist(self, attempt: Callable[[], Awaitable[T]]) -> T:
         began, failures = time.monotonic(), 0
         replies_at_start = replies_at_failure = self._replies
@@ -99,68 +100,63 @@ class Lane:
                     raise
                 # While others get through a rate limit, this call's turn will come.
                 if isinstance(error, Throttled) and self._replies > replies_at_failure:
-                    failures = min(failures, 2)
+                    failures = min(failures, 1)
                 failures, replies_at_failure = failures + 1, self._replies
                 silent = self._replies == replies_at_start
-                hung = isinstance(error, Stalled) and silent and time.monotonic() - began > 2 * LONGEST_WAIT
+                hung = isinstance(error, Stalled) and silent and time.monotonic() - began > LONGEST_SILENCE
                 if failures == ATTEMPTS or (hung and failures > 1):
                     raise self._give_up(error, failures, silent) from None
                 await asyncio.sleep(self._wait(error, failures))
 
     async def _try(self, attempt: Callable[[], Awaitable[T]]) -> T:
-        async with self._traffic.slots:
-            if self._traffic.stopped:
-                raise RunStopped(*self._traffic.stopped.args)
-            try:
-                result = await attempt()
-            except (Throttled, Stalled):
-                self._window.resize(-1)
-                raise
-        # Four replies undo one refusal, so scattered errors cost no speed and a real limit does.
-        self._window.resize(0.25)
+        async with self._window:
+            await self._pace.wait()
+            async with self._traffic.slots:
+                if self._traffic.stopped:
+                    raise RunStopped(*self._traffic.stopped.args)
+                sent = time.monotonic()
+                try:
+                    result = await attempt()
+                except Setback as error:
+                    self._ease_off(error, sent)
+                    raise
+                self._count_reply(sent)
+                return result
+
+    def _ease_off(self, error: Setback, sent: float) -> None:
+        if isinstance(error, Stalled):
+            self._window.narrow()
+        # With no reply lately there is no rate to find, and a wider gap would only delay giving up.
+        elif isinstance(error, Throttled) and sent - self._last_reply < 2:
+            self._pace.slow_down(sent)
+
+    def _count_reply(self, sent: float) -> None:
+        self._window.widen()
+        self._pace.speed_up()
         self._replies += 1
         self._last_reply = time.monotonic()
+        self._last_latency = self._last_reply - sent
         self._lost_in_silence = 0
-        return result
 
     def _wait(self, error: Unmeasured, failures: int) -> float:
         asked = error.retry_after if isinstance(error, Setback) else None
+        first, throttled = self._traffic.first_wait, isinstance(error, Throttled)
+        backoff: float = first * min(2 ** (failures - 1), 32) * random.uniform(0.75, 1)
         if asked is None:
             # Rate limits are mostly by the minute, so their waits must add up to more than one.
-            growth, most = (3.0, 120) if isinstance(error, Throttled) else (2.0, 32)
-            return self._traffic.first_wait * min(growth ** (failures - 1), most) * random.uniform(0.75, 1)
+            return backoff * 4 if throttled and failures > 2 else backoff
         if asked > LONGEST_WAIT:
             raise RunStopped(f"{error.reason}. It asks for a wait of {asked:,.0f} s: run again after that.")
-        return asked * random.uniform(1, 1.1)
+        # Each refused call is told of the same free moment, and most of them will miss it.
+        return max(asked * random.uniform(1, 1.1), backoff if throttled and failures > 2 else 0)
 
     def _give_up(self, error: Unmeasured, failures: int, silent: bool) -> Exception:
         """A few cases may fail for reasons of their own. Many, with no reply between, are an outage."""
         self._lost_in_silence += silent
-        many = self._lost_in_silence >= min(max(self._window.size, 4), 32)
+        many = self._lost_in_silence >= (4 if isinstance(error, Stalled) else self._outage_size)
         if many or (silent and isinstance(error, Unreachable)):
             return RunStopped(
                 f"{self._name} is not answering, after {failures} attempts: {error.reason}."
                 " Run again when it is back: the answers so far are in the cache."
             )
         return Unmeasured(f"{error.reason} ({failures} attempts)")
-
-
-class _Window:
-    """A semaphore that can shrink and grow back."""
-
-    def __init__(self, most: int) -> None:
-        self.size: float = most
-        self._most = self._permits = most
-        self._free = asyncio.Semaphore(most)
-
-    async def enter(self) -> None:
-        await self._free.acquire()
-
-    def leave(self) -> None:
-        self._permits -= 1
-        while self._permits < int(self.size):
-            self._permits += 1
-            self._free.release()
-
-    def resize(self, step: float) -> None:
-        self.size = min(max(self.size + step, 1), self._most)

@@ -46,7 +46,7 @@ class Memo:
                     return self._serve(entry)
             if key not in self.flights:
                 break
-            # The flight may be another revision's, whose files and errors are not ours.
+            # The flight may be another revision's, made from files that differ in ours.
             shared = await asyncio.shield(self.flights[key])
             if not shared.keep and holds(shared.files):
                 return shared.outcome

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Self
 
 from stageblame.changes.prompts import CannotRender
 from stageblame.redaction import Secrets
-from stageblame.running.lanes import FIRST_WAIT, Lane, Traffic
+from stageblame.running.lanes import FIRST_WAIT, Lane, Stalled
 from stageblame.running.memo import Drawn, Memo
 from stageblame.running.opened import OpenedFiles
 from stageblame.running.outcomes import Answer, CapReached, Draw, Failure, Outcome, RunStopped, Unmeasured
 from stageblame.running.providers.endpoint import Endpoint
+from stageblame.running.traffic import Traffic
 from stageblame.running.usage import Usage
 from stageblame.values import Json, digest
 
@@ -73,7 +74,7 @@ class Runner:
         """A prompt answers with its reply's text, and code with its value."""
         if stage.code:
             name = ("stage", stage.name, stage.spec.timeout, stage.spec.persistent, input, draw)
-            return await self._run(stage.code, name, lambda: self.workers.run_stage(stage, input), stage.name)
+            return await self._run(stage.code, name, self._attempts(stage, stage.code, input), stage.name)
         assert stage.prompt
         assert stage.model
         try:
@@ -132,6 +133,22 @@ class Runner:
     def expire_crashes(self) -> None:
         """Drop the crashes and hangs that this run saw, for when the machine is their likely cause."""
         self._memo.expire_crashes()
+
+    def _attempts(self, stage: StageVersion, code: Code, input: Json) -> Callable[[], Awaitable[Outcome]]:
+        """A stage that ran out of time in a queue of our own making has not hung, so it goes again."""
+        second_chances = 2
+
+        async def attempt() -> Outcome:
+            nonlocal second_chances
+            outcome = await self.workers.run_stage(stage, input)
+            if isinstance(outcome, Failure) and outcome.kind == "timeout" and second_chances:
+                lane, _ = self._context(code, stage.name)
+                if lane.is_crowded(stage.spec.timeout):
+                    second_chances -= 1
+                    raise Stalled(outcome.reason)
+            return outcome
+
+        return attempt
 
     async def _run(
         self, code: Code, name: Json, attempt: Callable[[], Awaitable[Outcome]], stage: str | None = None

@@ -9,11 +9,12 @@ from typing import Any
 
 from stageblame.config.schema import Model
 from stageblame.redaction import Secrets
-from stageblame.running.lanes import Lane, Setback, Traffic, Unreachable
+from stageblame.running.lanes import Lane, Setback, Unreachable
 from stageblame.running.outcomes import Failure, Unmeasured
 from stageblame.running.providers.access import Access
 from stageblame.running.providers.dialect import Messages, Reply
 from stageblame.running.providers.refusals import Rejected, interpret
+from stageblame.running.traffic import Traffic
 from stageblame.values import Json
 
 CONNECT_TIMEOUT = 10
@@ -67,7 +68,7 @@ class Endpoint:
         # Bytes in and out: parameters go as given, and the SDK builds no models that we would not use.
         try:
             body = await self._client.post(
-                self._dialect.PATH, cast_to=bytes, content=content, options=self._options
+                self.url + self._dialect.PATH, cast_to=bytes, content=content, options=self._options
             )
         except self._sdk.APIStatusError as error:
             return self._refused(error.status_code, error.response.text, error.response.headers)
