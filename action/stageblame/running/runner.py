@@ -20,7 +20,7 @@ from stageblame.values import Json, digest
 if TYPE_CHECKING:
     from collections.abc import Awaitable, Callable
 
-    from stageblame.changes.pipeline import Code, StageVersion
+    from stageblame.changes.stage import Code, StageVersion
     from stageblame.config.schema import Model
     from stageblame.running.cache import Cache
     from stageblame.running.providers.dialect import Messages
@@ -81,7 +81,9 @@ class Runner:
             messages = stage.prompt.render(input)
         except CannotRender as error:
             return Failure("template", str(error))
-        return await self.ask(stage.model, messages, stage.name, draw, schema, seconds=stage.spec.timeout)
+        return await self.ask(
+            stage.model, messages, stage.name + stage.salt, draw, schema, seconds=stage.spec.timeout
+        )
 
     async def ask(
         self,
