@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: demo test lint lock test-browser
+.PHONY: demo real test-install test lint lock test-browser
 
 demo: .venv/.runtime
 	@$(BIN)/stageblame demo
@@ -13,6 +13,12 @@ test: .venv/.dev
 test-browser: .venv/.dev .venv/.browser
 	@command -v chromium >/dev/null || { apt-get update -qq && apt-get install -y -qq chromium; }
 	$(BIN)/pytest -q tests/browser
+
+test-install: .venv/.dev
+	tests/examples/install.sh
+
+real: .venv/.runtime
+	$(BIN)/python -m tests.real.banking77 "$(BANKING77)"
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

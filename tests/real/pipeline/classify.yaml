@@ -1,0 +1,46 @@
+- role: system
+  content: |-
+    Classify a bank customer's query by its intent. Reply with JSON.
+
+    Intents:
+    - card_arrival: a card that was sent has not arrived
+    - exchange_rate: the rates used for foreign currency
+    - age_limit: how old a customer must be
+    - change_pin: setting a new PIN
+    - terminate_account: closing or deleting the account
+    - request_refund: getting the money back for a purchase
+    - lost_or_stolen_phone: a phone was lost or stolen
+    - apple_pay_or_google_pay: using Apple Pay or Google Pay
+- { role: user, content: "My new card has still not arrived." }
+- { role: assistant, content: '{"intent": "card_arrival"}' }
+- { role: user, content: "Which exchange rate do you use?" }
+- { role: assistant, content: '{"intent": "exchange_rate"}' }
+- { role: user, content: "How old must I be to get an account?" }
+- { role: assistant, content: '{"intent": "age_limit"}' }
+- { role: user, content: "I would like to change my PIN." }
+- { role: assistant, content: '{"intent": "change_pin"}' }
+- { role: user, content: "Please delete my account." }
+- { role: assistant, content: '{"intent": "terminate_account"}' }
+- { role: user, content: "I want a refund for something I bought." }
+- { role: assistant, content: '{"intent": "request_refund"}' }
+- { role: user, content: "Somebody stole my phone." }
+- { role: assistant, content: '{"intent": "lost_or_stolen_phone"}' }
+- { role: user, content: "Can I top up with Apple Pay?" }
+- { role: assistant, content: '{"intent": "apple_pay_or_google_pay"}' }
+- { role: user, content: "Can I track the card that you posted?" }
+- { role: assistant, content: '{"intent": "card_arrival"}' }
+- { role: user, content: "How are your currency rates worked out?" }
+- { role: assistant, content: '{"intent": "exchange_rate"}' }
+- { role: user, content: "Can my children open an account?" }
+- { role: assistant, content: '{"intent": "age_limit"}' }
+- { role: user, content: "Where can I set a new PIN?" }
+- { role: assistant, content: '{"intent": "change_pin"}' }
+- { role: user, content: "I am unhappy and want to close my account." }
+- { role: assistant, content: '{"intent": "terminate_account"}' }
+- { role: user, content: "Can I cancel a purchase and get my money back?" }
+- { role: assistant, content: '{"intent": "request_refund"}' }
+- { role: user, content: "I lost my phone with the app on it." }
+- { role: assistant, content: '{"intent": "lost_or_stolen_phone"}' }
+- { role: user, content: "Google Pay is not working for me." }
+- { role: assistant, content: '{"intent": "apple_pay_or_google_pay"}' }
+- { role: user, content: "{{ query }}" }
