@@ -15,7 +15,7 @@ WORD = re.compile(r"[^\W_]+")
 ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|(?<!s)s)$")
 FIGURE = re.compile(r"\d+(?:[.,-]\d+)*")
 QUOTATION = re.compile(r'["“]([^"“”]+)["”]')
-SENTENCE = re.compile(r'(?:["“][^"“”\n]*["”]|[^.!?\n]|[.!?](?=\S))+[.!?]?')
+SENTENCE = re.compile(r'(?m)(?>["“][^"“”\n]*["”]|.)+?(?:(?<=[.!?])|(?<=[.!?]["”])|$)(?!\S)')
 NEGATION = re.compile(r"\b(?:not|never|no|avoid|remove|drop|except|without)\b|n['’]t\b", re.IGNORECASE)
 WORD_LIMIT = re.compile(r"\b(?:at most|under|up to|within|(?:more|fewer) than) (\d+) words", re.IGNORECASE)
 
