@@ -1,0 +1,43 @@
+"""Which data files belong to a function, of those that its workers opened."""
+
+import ast
+from functools import cached_property
+
+from stageblame.changes.stage import Code
+from stageblame.values import Json
+
+
+class Opened:
+    def __init__(self, code: Code) -> None:
+        self.files: frozenset[str] = frozenset()
+        self._code = code
+
+    def note(self, entries: Json) -> None:
+        """Each entry is a path, with the module and line that opened it if that was at import."""
+        self.files |= {
+            path for path, module, line in entries if module is None or self._concerns_us(module, line)
+        }
+
+    def _concerns_us(self, module: str, line: int) -> bool:
+        """A shared module may read every stage's prompt, each into a name that only one stage uses."""
+        name = _name_assigned(self._code.revision.read(module) or b"", line)
+        return name is None or (module, name) in self._reached or (module, None) in self._reached
+
+    @cached_property
+    def _reached(self) -> set[tuple[str, str | None]]:
+        from stageblame.changes.python.reach import Sources
+
+        code = self._code
+        sources = Sources(code.revision.files, code.revision.read, code.import_paths, code.folder)
+        return {(each.path, each.symbol) for each in sources.reach(str(code.target))}
+
+
+def _name_assigned(source: bytes, line: int) -> str | None:
+    try:
+        statements = ast.parse(source).body
+    except SyntaxError:  # the user's Python may be newer than ours
+        return None
+    match [each for each in statements if each.lineno <= line <= (each.end_lineno or line)]:
+        case [ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name))]:
+            return name
+    return None

@@ -1,0 +1,87 @@
+"""Carry one stage call from the orchestrator's process to the stage's, and its result back."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import Any
+
+from .calling import Convention
+from .convert import NotJson, decode, encode, restore
+
+
+class CannotCross(Exception):
+    """The stage would not see, or its caller would not get, the same value in another process."""
+
+
+class StageCall:
+    def __init__(
+        self,
+        name: str,
+        convention: Convention,
+        example: list[str] | bool | None,
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+    ) -> None:
+        self.name = name
+        self._convention = convention
+        self._arguments = convention.named(args, kwargs)
+        self.input = convention.input(sketch(self._arguments), example)
+
+    def check_arguments(self) -> None:
+        for name, value in self._arguments.items():
+            if name.isdigit():
+                raise CannotCross("it takes arguments by position alone")
+            try:
+                sent = encode(value)
+            except (NotJson, RecursionError) as found:
+                raise CannotCross(f"its argument `{name}` holds {found}, which is not JSON") from None
+            if not self._arrives_whole(name, sent):
+                raise CannotCross(
+                    f"its argument `{name}` is a {type(value).__name__} that JSON alone would change; "
+                    "annotate the parameter with its full type"
+                )
+
+    def _arrives_whole(self, name: str, sent: tuple[Any, Any]) -> bool:
+        try:
+            return encode(decode(sent[0], self._convention.hints.get(name))) == sent
+        except (NotJson, TypeError, ValueError, AttributeError):
+            return False
+
+    def result(self, output: Any, native: dict[str, Any] | None) -> Any:
+        if native is None:
+            return output
+        for name, change in native["changed"].items():
+            if change is None:
+                raise CannotCross(f"it puts a value that is not JSON into its argument `{name}`")
+            if name in self._arguments:
+                _overwrite(self._arguments[name], restore(*change))
+        return restore(output, native["form"])
+
+    def result_as_annotated(self, output: Any) -> Any:
+        """For an output that broke its contract, and so may not fit its type either."""
+        with contextlib.suppress(TypeError, ValueError, AttributeError):
+            return decode(output, self._convention.hints.get("return"))
+        return output
+
+
+def sketch(value: Any) -> Any:
+    """The value as JSON, with a type's name wherever JSON has no form for it."""
+    with contextlib.suppress(NotJson):
+        return encode(value)[0]
+    if isinstance(value, dict):
+        return {str(key): sketch(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [sketch(item) for item in value]
+    return f"<{type(value).__name__}>"
+
+
+def _overwrite(argument: Any, changed: Any) -> None:
+    """Repeat here what the stage did to its own copy of the argument."""
+    if isinstance(argument, list):
+        argument[:] = changed
+    elif isinstance(argument, dict):
+        argument.clear()
+        argument.update(changed)
+    else:
+        for name in getattr(changed, "__dict__", None) or changed.__slots__:
+            object.__setattr__(argument, name, getattr(changed, name))

@@ -1,0 +1,45 @@
+"""Notice which of the revision's data files the user's code opens."""
+
+from __future__ import annotations
+
+import os
+import sys
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+
+class OpenedFiles:
+    def __init__(self, root: Path) -> None:
+        self._root = f"{root}{os.sep}"
+        self._seen: set[tuple[str, str | None, int]] = set()
+        self._unreported: list[tuple[str, str | None, int]] = []
+        sys.addaudithook(self._audit)
+
+    def take(self) -> list[tuple[str, str | None, int]]:
+        """Each file not yet reported, with the module and line that opened it if that was at import."""
+        taken = []
+        while True:
+            try:
+                taken.append(self._unreported.pop())
+            except IndexError:
+                return taken
+
+    def _audit(self, event: str, args: tuple[Any, ...]) -> None:
+        if event not in ("open", "sqlite3.connect") or not isinstance(args[0], (str, bytes, os.PathLike)):
+            return
+        if event == "open" and args[2] & os.O_WRONLY:
+            return
+        path = os.path.abspath(os.fsdecode(args[0]))  # noqa: PTH100  (no system call, unlike resolve)
+        if path.startswith(self._root) and not path.endswith((".py", ".pyc")):
+            entry = (path.removeprefix(self._root), *self._importing(sys._getframe()))
+            if entry not in self._seen:
+                self._seen.add(entry)
+                self._unreported.append(entry)
+
+    def _importing(self, frame: FrameType | None) -> tuple[str | None, int]:
+        while frame:
+            if frame.f_code.co_name == "<module>" and frame.f_code.co_filename.startswith(self._root):
+                return frame.f_code.co_filename.removeprefix(self._root), frame.f_lineno
+            frame = frame.f_back
+        return None, 0
