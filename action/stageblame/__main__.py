@@ -1,0 +1,3 @@
+from stageblame.cli import main
+
+main(prog_name="stageblame")

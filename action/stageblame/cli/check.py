@@ -1,0 +1,40 @@
+import re
+from pathlib import Path
+from typing import Any
+
+import click
+
+from stageblame.cli import options
+
+
+def _shard(_context: click.Context, _option: click.Parameter, text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    if (match := re.fullmatch(r"(\d+)/(\d+)", text)) and 1 <= int(match[1]) <= int(match[2]):
+        return int(match[1]), int(match[2])
+    raise click.BadParameter("write it as I/N with I from 1 to N, for example 2/3")
+
+
+@click.command()
+@options.revisions
+@options.calls
+@click.option(
+    "--shard", metavar="I/N", callback=_shard, help="Only fill the cache, for this part of the cases."
+)
+@options.report_files
+def check(json_file: Path | None, markdown_file: Path | None, html_file: Path | None, **chosen: Any) -> None:
+    """Measure the touched stages, and blame the one that got worse."""
+    from stageblame.cli.output import EXIT_CODES, deliver
+    from stageblame.jobs import check as job
+    from stageblame.jobs.options import Options
+
+    if chosen["shard"]:
+        usage = job.fill_shard(Options(**chosen))
+        click.echo(
+            f"The shard is in the cache, after {usage.model_calls + usage.code_calls:,} calls. "
+            "Run `stageblame check` without --shard for the verdict."
+        )
+        return
+    report = job.check(Options(**chosen))
+    deliver(report, json_file, markdown_file, html_file)
+    raise SystemExit(EXIT_CODES[report.verdict])

@@ -1,0 +1,168 @@
+"""From the first look to the guilty lines, spending calls only where the evidence asks for them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from stageblame.evidence.gate import allows_large_drop, significant_drops
+from stageblame.experiments.blame import Blame, assign_blame
+from stageblame.experiments.blocks import Block, case_blocks
+from stageblame.experiments.first_look import Look, pair_up, read_look
+from stageblame.experiments.guilty_lines import MeasuredHunk, find_guilty_lines
+from stageblame.experiments.notebook import Notebook, Pair, Undecided, differences
+from stageblame.experiments.redraws import find_drops
+from stageblame.experiments.retest import retest
+from stageblame.experiments.study import (
+    BASE,
+    CHAIN_COMPLETES,
+    END_TO_END,
+    FIRST_DRAW,
+    WIRING,
+    Arm,
+    Contrast,
+    Lab,
+    Measure,
+    SetName,
+    Study,
+    Trial,
+)
+
+
+class _BaseMoved(Exception):
+    """The cached base no longer says what the provider says, so nothing drawn from it can stand."""
+
+
+@dataclass
+class Findings:
+    study: Study
+    looks: dict[SetName, Look] = field(default_factory=dict)
+    pairs: dict[Measure, list[Pair]] = field(default_factory=dict)
+    """The best estimate of each score on both sides."""
+    blocks: list[Block] = field(default_factory=list)
+    blame: Blame = field(default_factory=Blame)
+    hunks: dict[str, list[MeasuredHunk]] = field(default_factory=dict)
+    withdrawn: list[SetName] = field(default_factory=list)
+    """Sets whose drop did not repeat. Their look and pairs are the fresh ones."""
+    refreshed: bool = False
+    undecided: str | None = None
+
+    @property
+    def errors(self) -> list[str]:
+        errors = list(dict.fromkeys(error for look in self.looks.values() for error in look.errors))
+        if self.undecided and not self.blocks:
+            errors.append(f"Left undecided while {self.undecided}")
+        return errors
+
+    @property
+    def verdict(self) -> Literal["pass", "inconclusive", "regression", "error"]:
+        if self.errors:
+            return "error"
+        if self.blocks:
+            return "regression"
+        return (
+            "inconclusive"
+            if self.unsettled() or any(look.base_problem for look in self.looks.values())
+            else "pass"
+        )
+
+    def unsettled(self) -> list[list[float]]:
+        """The differences of each deciding score that still allows a large drop."""
+        deciding = ([pair.difference for pair in self.pairs[measure]] for measure in self._deciding())
+        return [moved for moved in deciding if allows_large_drop(moved)]
+
+    def _deciding(self) -> list[Measure]:
+        if END_TO_END in self.pairs:
+            return [END_TO_END]
+        own = [
+            measure
+            for measure in self.pairs
+            if measure.stage in self.study.edits and measure.score != "runs" and measure.category is None
+        ]
+        # Of a stage's frozen and in-chain results, the larger set speaks for it.
+        largest = {
+            measure[1:]: measure for measure in sorted(own, key=lambda measure: len(self.pairs[measure]))
+        }
+        return list(largest.values()) or [measure for measure in self.pairs if measure == CHAIN_COMPLETES]
+
+
+def investigate(study: Study, lab: Lab) -> Findings:
+    try:
+        return _investigate(study, lab)
+    except _BaseMoved:
+        lab.refresh()
+        return _investigate(study, lab)
+
+
+def _investigate(study: Study, lab: Lab) -> Findings:
+    findings = Findings(study, refreshed=lab.refreshed)
+    try:
+        book = _take_first_look(study, lab, findings)
+        if findings.errors or not findings.pairs:
+            return findings
+        drops = find_drops(book, findings.pairs)
+        for name in dict.fromkeys(measure.set for measure in drops):
+            _confirm(book, name, [measure for measure in drops if measure.set == name], findings)
+        findings.blocks += case_blocks(book, findings.pairs, findings.blocks)
+        if findings.blocks:
+            _attribute(book, findings)
+    except Undecided as undecided:
+        findings.undecided = str(undecided)
+    return findings
+
+
+def _take_first_look(study: Study, lab: Lab, findings: Findings) -> Notebook:
+    book = Notebook(study, lab)
+    book.run("taking the first look", study.first_look())
+    if lab.drop_superseded():
+        book = Notebook(study, lab)
+        book.run("drawing the base again on the provider's new model", study.first_look())
+    for name in study.sets:
+        _record(findings, name, read_look(book, name, FIRST_DRAW))
+    return book
+
+
+def _record(findings: Findings, name: SetName, look: Look) -> None:
+    findings.looks[name] = look
+    findings.pairs.update(look.pairs)
+
+
+def _confirm(book: Notebook, name: SetName, drops: Sequence[Measure], findings: Findings) -> None:
+    study = book.study
+    suspects = {Contrast(measure, BASE, study.head): findings.pairs[measure] for measure in drops}
+    outcome = retest(book, "confirming a suspected drop", suspects)
+    if outcome.took_whole_set:
+        _check_for_drift(book, name, findings.looks[name])
+    findings.blocks += [
+        Block("drop" if contrast.measure.category is None else "floor", contrast.measure, suspects[contrast])
+        for contrast in outcome.confirmed
+    ]
+    if not outcome.confirmed:
+        _draw_afresh(book, name, BASE, study.head)
+        _record(findings, name, read_look(book, name, study.fresh(0)))
+        findings.withdrawn.append(name)
+
+
+def _draw_afresh(book: Notebook, name: SetName, *arms: Arm) -> None:
+    draw = book.study.fresh(0)
+    trials = (Trial(name, case.id, arm, draw) for case in book.study.sets[name] for arm in arms)
+    book.run("drawing a whole set afresh", trials)
+
+
+def _check_for_drift(book: Notebook, name: SetName, first: Look) -> None:
+    if book.lab.refreshed:
+        return
+    _draw_afresh(book, name, BASE)
+    draw = book.study.fresh(0)
+    then_and_now = pair_up(first.base, book.results(name, BASE, draw), draw)
+    tests = {measure: differences(measure, pairs) for measure, pairs in then_and_now.items()}
+    if significant_drops(tests, book.study.alpha):
+        raise _BaseMoved
+
+
+def _attribute(book: Notebook, findings: Findings) -> None:
+    assign_blame(book, findings.blocks, findings.pairs, findings.blame)
+    if findings.blame.doubted:
+        _check_for_drift(book, None, findings.looks[None])
+    for edit, block in findings.blame.guilty.items():
+        if edit != WIRING and (block.measure.set or edit not in book.lab.inseparable):
+            findings.hunks[edit] = find_guilty_lines(book, edit, block)

@@ -1,0 +1,61 @@
+"""The part of a job that makes calls. It is imported only when there are some to make."""
+
+import dataclasses
+from collections.abc import Mapping
+
+from stageblame.experiments.first_look import Look
+from stageblame.experiments.investigation import investigate
+from stageblame.experiments.lab import Equipment, PipelineLab
+from stageblame.experiments.migration import measure_migrations
+from stageblame.experiments.scope import Scope, scope_of_revision
+from stageblame.experiments.study import SetName
+from stageblame.jobs.equipment import equipped
+from stageblame.jobs.options import Options
+from stageblame.report.build.report import build_report
+from stageblame.report.model import Note, Report, Usage
+from stageblame.running.cache import Cache
+from stageblame.running.outcomes import CapReached, RunStopped
+from stageblame.values import digest
+
+
+def measure(
+    options: Options, cache: Cache, scope: Scope, outline: Report, spent: Usage | None = None
+) -> Report:
+    with equipped(options, cache, scope, spent) as equipment:
+        findings = investigate(scope.study, PipelineLab(scope, equipment))
+        migrations = measure_migrations(scope, findings, equipment)
+        if findings.errors:
+            equipment.runner.expire_crashes()  # a repaired machine should not have to wait them out
+    report = build_report(outline, findings, migrations, _cached_frozen_looks(options, cache, scope))
+    notes = list(report.notes)
+    if inseparable := equipment.runner.workers.not_separated:
+        notes.append(Note(kind="not_separated", items=list(inseparable.values())))
+    return report.model_copy(update={"notes": notes, "usage": _usage(equipment)})
+
+
+def look_at_shard(options: Options, cache: Cache, scope: Scope) -> Usage:
+    number, count = options.shard or (1, 1)
+    trials = [
+        trial for trial in scope.study.first_look() if int(digest(trial.case), 16) % count == number - 1
+    ]
+    with equipped(options, cache, scope) as equipment:
+        try:
+            PipelineLab(scope, equipment).run(f"running shard {number} of {count}", trials)
+        except CapReached:
+            raise RunStopped(
+                "The cap on calls was reached before the shard was done. Raise max_calls."
+            ) from None
+    return _usage(equipment)
+
+
+def _cached_frozen_looks(options: Options, cache: Cache, scope: Scope) -> Mapping[SetName, Look] | None:
+    """The other stages' frozen results, if they take no call."""
+    others = scope_of_revision(scope.head, [name for name in scope.head.stages if name not in scope.sets])
+    if None not in scope.sets or not others.sets:
+        return {}
+    with equipped(dataclasses.replace(options, max_calls=0), cache, others) as equipment:
+        return investigate(others.study, PipelineLab(others, equipment)).looks or None
+
+
+def _usage(equipment: Equipment) -> Usage:
+    return Usage(**dataclasses.asdict(equipment.runner.usage))

@@ -1,0 +1,1 @@
+"""Fill the report from what the experiments found."""
