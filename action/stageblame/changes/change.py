@@ -1,18 +1,20 @@
 """What a pull request touches."""
 
 import posixpath
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from stageblame.changes.parts import Difference, Part, differences, setting
-from stageblame.changes.pipeline import Opened, Pipeline, with_untracked_config
+from stageblame.changes.pipeline import Pipeline, with_untracked_config
 from stageblame.changes.repository import Repository, Revision
 from stageblame.changes.stage import StageVersion
 from stageblame.changes.workspace import Workspace
 from stageblame.changes.yardstick import yardstick_changes
 from stageblame.errors import InputError, StageblameError
+
+Opened: TypeAlias = Mapping[str, Collection[str]]
 
 
 @dataclass(frozen=True)
@@ -41,12 +43,15 @@ class Change:
 
 
 def read_change(
-    repository: Repository, config: Path, base: str | None, head: str | None, opened: Opened = {}
+    repository: Repository, config: Path, base: str | None, head: str | None, opened: Opened | None = None
 ) -> Change:
-    """With no `head`, the working tree; with no `base`, where head left the default branch."""
+    """With no `head`, the working tree; with no `base`, where head left the default branch.
+
+    `opened` has, for each stage, the files that its workers have been seen to open.
+    """
     path = repository.path_of(config)
     revision = repository.revision(head)
-    after = Pipeline(with_untracked_config(revision, path), path, opened).checked()
+    after = Pipeline(with_untracked_config(revision, path), path).checked()
     base_revision = repository.revision(base or _fork_point(repository, head))
     base_path = path if path in base_revision.entries else _moved_from(base_revision, after)
     tracked = repository.tracks(path) if head is None else path in revision.entries
@@ -56,7 +61,7 @@ def read_change(
 
     before, problem = None, None
     try:
-        before = Pipeline(base_revision, base_path, opened).checked() if base_path else None
+        before = Pipeline(base_revision, base_path).checked() if base_path else None
     except InputError as error:
         problem = str(error)
     after.refuse_idle_watches(*filter(None, [before]))
@@ -65,7 +70,7 @@ def read_change(
         base_commit=base_revision.commit,
         base_problem=problem,
         head=after,
-        touched=_touched(before.stages if before else {}, after.stages),
+        touched=_touched(before.stages if before else {}, after.stages, opened or {}),
         wiring=_wiring_changes(before, after) if before else (),
         yardstick=yardstick_changes(before, after) if before else (),
         untracked_config=untracked,
@@ -101,11 +106,13 @@ def _with_fixtures(base: Revision, head: Pipeline) -> Revision:
     return base.supplemented(dict(map(head.workspace.require, head.workspace.fixtures)))
 
 
-def _touched(base: Mapping[str, StageVersion], head: Mapping[str, StageVersion]) -> dict[str, Touch]:
+def _touched(
+    base: Mapping[str, StageVersion], head: Mapping[str, StageVersion], opened: Opened
+) -> dict[str, Touch]:
     touched = {}
     for name in dict.fromkeys([*head, *base]):
         if name in base and name in head:
-            if found := _stage_changes(base[name], head[name]):
+            if found := _stage_changes(base[name], head[name], opened.get(name, ())):
                 labels, edits, reasons = (_unique(column) for column in zip(*found, strict=True))
                 touched[name] = Touch(name, "kept", labels, reasons, edits)
         else:
@@ -115,8 +122,15 @@ def _touched(base: Mapping[str, StageVersion], head: Mapping[str, StageVersion])
     return touched
 
 
-def _stage_changes(base: StageVersion, head: StageVersion) -> list[Difference]:
+def _stage_changes(base: StageVersion, head: StageVersion, opened: Collection[str]) -> list[Difference]:
     found = differences(base.dependencies, head.dependencies)
+    if not head.spec.prompt or head.parser or head.contract_model or head.grader:
+        unexplained = sorted(set(opened) - {difference.label for difference in found})
+        found += [
+            Difference(path, path, f"{path} changed (the stage was seen to open it)")
+            for path in unexplained
+            if base.revision.files.get(path) != head.revision.files.get(path)
+        ]
     if head.spec.always_run:
         label = f"stages.{head.name}.always_run"
         found.append(Difference(label, label, "always_run is set"))

@@ -21,25 +21,14 @@ class Codebase:
         self._revision = workspace.revision
         self._sources: dict[tuple[str, ...], Sources] = {}
 
-    def stage(
-        self, stage: Stage, watched: list[Part], opened: Collection[str], salt: str
-    ) -> tuple[Code, str | None]:
+    def stage(self, stage: Stage, watched: list[Part], salt: str) -> tuple[Code, str | None]:
         """A Python or command stage's code, and its module or script."""
-        target: str | tuple[str, ...]
         if stage.python:
-            target, source = stage.python, self._module(stage, stage.python)
+            module = self._module(stage, stage.python)
             parts = self._reach(stage.python, stage.env)
-        else:
-            command = Command(self._workspace, stage)
-            target, source, parts = command.argv, command.script, command.parts()
-        parts += watched
-        known = {part.label for part in parts if not part.inner}
-        parts += [
-            self._workspace.file_part(path, "the stage was seen to open it")
-            for path in sorted(opened)
-            if (real := self._revision.real(path)) in self._revision.entries and real not in known
-        ]
-        return self._code(target, stage.env, parts, salt), source
+            return self._code(stage.python, stage.env, parts + watched, salt), module
+        command = Command(self._workspace, stage)
+        return self._code(command.argv, stage.env, command.parts() + watched, salt), command.script
 
     def function(
         self, target: str, env: Mapping[str, str], watched: Iterable[Part] = (), stop_at: Collection[str] = ()

@@ -1,5 +1,6 @@
 """A JSON Schema contract, with the local files that it refers to folded in."""
 
+import json
 import posixpath
 from urllib.parse import unquote, urlsplit
 
@@ -7,6 +8,7 @@ from stageblame.changes.documents import line_holding, parse_document, read_text
 from stageblame.changes.parts import Part, setting
 from stageblame.changes.paths import join
 from stageblame.changes.repository import Revision
+from stageblame.config.contract import read_schema, subschemas
 from stageblame.errors import InputError
 from stageblame.values import Json, digest
 
@@ -24,27 +26,17 @@ class Contract:
         self.schema = self._load(path, data, "contract")
         if self._definitions:
             self.schema["$defs"] = {**self.schema.get("$defs", {}), **self._definitions}
+        read_schema(json.dumps(self.schema).encode(), path)
 
     def _load(self, path: str, data: bytes, role: str) -> Json:
         text = read_text(data, path)
-        document = parse_document(text, path)
-        if not isinstance(document, dict | bool):
-            raise InputError(path, 1, "this is not a JSON Schema", 'Write one such as {"type": "object"}')
-        part = setting(self._revision.real(path), document, role)
-        self.parts.append(part._replace(fingerprint=digest(document)) if self._ordered else part)
-        return self._rewrite(document, path, text)
-
-    def _rewrite(self, value: Json, path: str, text: str) -> Json:
-        if isinstance(value, list):
-            return [self._rewrite(item, path, text) for item in value]
-        if not isinstance(value, dict):
-            return value
-        return {
-            key: self._redirect(item, path, text)
-            if key == "$ref" and isinstance(item, str)
-            else self._rewrite(item, path, text)
-            for key, item in value.items()
-        }
+        schema = parse_document(text, path)
+        part = setting(self._revision.real(path), schema, role)
+        self.parts.append(part._replace(fingerprint=digest(schema)) if self._ordered else part)
+        for _, inner in subschemas(schema):
+            if isinstance(inner.get("$ref"), str):
+                inner["$ref"] = self._redirect(inner["$ref"], path, text)
+        return schema
 
     def _redirect(self, reference: str, path: str, text: str) -> str:
         address = urlsplit(reference)

@@ -1,22 +1,19 @@
-"""Reading the text and the JSON, YAML and TOML of prompts and contracts."""
+"""Reading the text and the JSON, YAML and TOML of prompts, contracts and manifests."""
 
 import json
-import re
 
 import tomli
 
 from stageblame.errors import InputError
+from stageblame.reading import MEBIBYTE, BadValue, TooDeep, decode, invalid_json, parse_json
 from stageblame.values import Json
 
+MAX_BYTES = 16 * MEBIBYTE
 STRUCTURED = (".json", ".yaml", ".yml", ".toml")
 
 
 def read_text(data: bytes, path: str) -> str:
-    try:
-        return data.decode("utf-8-sig").replace("\r\n", "\n")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(path, line, "this is not UTF-8 text", "Save the file as UTF-8") from error
+    return decode(data, path, MAX_BYTES)
 
 
 def parse_document(text: str, path: str) -> Json:
@@ -24,17 +21,21 @@ def parse_document(text: str, path: str) -> Json:
     try:
         if path.lower().endswith((".yaml", ".yml")):
             return _parse_yaml(text, path)
-        return tomli.loads(text) if path.lower().endswith(".toml") else json.loads(text)
-    except (json.JSONDecodeError, tomli.TOMLDecodeError) as error:
-        raise InputError(path, error.lineno, error.msg, "Correct the syntax") from error
-    except RecursionError as error:
-        raise InputError(path, None, "it is nested too deeply", "Flatten it") from error
+        return tomli.loads(text) if path.lower().endswith(".toml") else parse_json(text)
+    except json.JSONDecodeError as error:
+        raise invalid_json(error).at(path, error.lineno) from None
+    except tomli.TOMLDecodeError as error:
+        raise InputError(path, error.lineno, f"not valid TOML: {error.msg}", "Correct the syntax") from None
+    except BadValue as error:
+        raise error.at(path, None) from None
+    except RecursionError:
+        raise TooDeep().at(path, None) from None
 
 
 def line_holding(text: str, fragment: str) -> int | None:
     """The first line on which `fragment` is written."""
-    found = re.search(re.escape(fragment), text) if fragment else None
-    return text.count("\n", 0, found.start()) + 1 if found else None
+    position = text.find(fragment) if fragment else -1
+    return text.count("\n", 0, position) + 1 if position >= 0 else None
 
 
 def _parse_yaml(text: str, path: str) -> Json:

@@ -79,7 +79,8 @@ class BlobReader:
         """None when git does not have the blob, or dies."""
         with self._lock:
             process = self._process = self._process or self._git.start("cat-file", "--batch")
-            assert process.stdin and process.stdout
+            assert process.stdin
+            assert process.stdout
             try:
                 os.write(process.stdin.fileno(), f"{blob}\n".encode())
             except BrokenPipeError:

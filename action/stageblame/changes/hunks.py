@@ -65,7 +65,7 @@ def with_reverted(head: Pipeline, stage: str, hunks: Collection[Hunk]) -> StageV
         if not (head.revision.read(path) or b"").endswith(b"\n"):
             lines[:] = ["".join(lines).removesuffix("\n")]
     revision = head.revision.patched({path: "".join(lines).encode() for path, lines in files.items()})
-    return Pipeline(revision, head.path, head.opened).version(head.stages[stage].spec)
+    return Pipeline(revision, head.path).version(head.stages[stage].spec)
 
 
 def _edited_files(base: StageVersion, head: StageVersion) -> list[tuple[str, str]]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from stageblame.changes.documents import STRUCTURED, line_holding, parse_document
 from stageblame.errors import InputError
+from stageblame.reading import suggest
 from stageblame.values import Json
 
 ROLES = {role: role for role in ("system", "developer", "user", "assistant")} | {
@@ -23,7 +24,7 @@ class Message(NamedTuple):
         """The file's line for a line of the template, which may be a string somewhere inside it."""
         if within is None or self.template == self.file_text:
             return within
-        return line_holding(self.file_text, self.template.split("\n")[within - 1 :][0].strip())
+        return line_holding(self.file_text, self.template.split("\n")[:within][-1].strip())
 
 
 def split_key(reference: str) -> tuple[str, str | None]:
@@ -60,7 +61,7 @@ def _select(value: Json, key: str, path: str) -> Json:
     for dot in re.finditer(r"\.", key):
         if key[: dot.start()] in table:
             return _select(table[key[: dot.start()]], key[dot.end() :], path)
-    fix = f"Use one of: {', '.join(table)}" if table else "Remove it from the prompt's path"
+    fix = suggest(key, table) if table else "Remove it from the prompt's path"
     raise InputError(path, None, f"there is no key {key!r}", fix)
 
 

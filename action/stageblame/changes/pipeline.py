@@ -1,9 +1,8 @@
 """A pipeline as it is in one revision."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TypeAlias
 
 from stageblame.changes.code import Codebase
 from stageblame.changes.contracts import Contract
@@ -17,9 +16,6 @@ from stageblame.config.schema import Model, Stage
 from stageblame.datasets.case import Case
 from stageblame.datasets.read import read_cases
 
-Opened: TypeAlias = Mapping[str, Collection[str]]
-"""For each stage, the files that its workers have been seen to open."""
-
 # Files count by their content, inherited settings by their outcome, and the yardstick not at all.
 NOT_SETTINGS = {
     *("name", "owner", "prompt", "system", "contract", "model", "self_grade"),
@@ -28,10 +24,9 @@ NOT_SETTINGS = {
 
 
 class Pipeline:
-    def __init__(self, revision: Revision, path: str, opened: Opened) -> None:
+    def __init__(self, revision: Revision, path: str) -> None:
         self.revision = revision
         self.path = path
-        self.opened = opened
         self.workspace = Workspace(revision, path)
         self.config = self.workspace.config
         self._codebase = Codebase(self.workspace)
@@ -83,9 +78,8 @@ class Pipeline:
         model = spec.model or (self.config.model if spec.prompt else None)
         grading = self.config.self_grade if spec.self_grade is None else spec.self_grade
         watched = self._watched(spec)
-        opened = self.opened.get(spec.name, ())
         prompt = Prompt(self.workspace, spec) if spec.prompt else None
-        code, source = (None, prompt.source) if prompt else self._codebase.stage(spec, watched, opened, salt)
+        code, source = (None, prompt.source) if prompt else self._codebase.stage(spec, watched, salt)
         contract_model, parser, grader = (
             self._codebase.function(value, spec.env, watched) if _is_function(value) else None
             for value in (spec.contract or "", spec.parse, str(grading))
@@ -129,9 +123,9 @@ class Pipeline:
         return Contract(self.revision, path, data, ordered=bool(model and model.structured_output))
 
 
-def read_pipeline(repository: Repository, config: Path, rev: str | None, opened: Opened = {}) -> Pipeline:
+def read_pipeline(repository: Repository, config: Path, rev: str | None) -> Pipeline:
     path = repository.path_of(config)
-    pipeline = Pipeline(with_untracked_config(repository.revision(rev), path), path, opened).checked()
+    pipeline = Pipeline(with_untracked_config(repository.revision(rev), path), path).checked()
     pipeline.refuse_idle_watches()
     return pipeline
 

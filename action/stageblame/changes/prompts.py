@@ -1,21 +1,16 @@
 """A stage's prompt, compiled once and rendered for each case."""
 
-import re
 import traceback
-from collections.abc import Callable, Collection, Mapping
-from functools import partial
-from string import Formatter
+from collections.abc import Callable, Mapping
 from typing import TypeAlias
-
-from jinja2.sandbox import SandboxedFormatter
 
 from stageblame.changes.documents import line_holding, read_text
 from stageblame.changes.messages import Message, read_messages, split_key
 from stageblame.changes.parts import Part
-from stageblame.changes.templates import Sandbox, Templates
+from stageblame.changes.placeholders import Placeholders
+from stageblame.changes.templates import Templates
 from stageblame.changes.workspace import Workspace
 from stageblame.config.schema import Stage
-from stageblame.errors import InputError
 from stageblame.values import Json, as_text, digest
 
 Render: TypeAlias = Callable[[Mapping[str, Json]], str]
@@ -76,11 +71,11 @@ class Prompt:
     def _compile(self, message: Message) -> Render:
         if self._format == "jinja":
             return self._templates.compile(message).render
-        text = message.template.removesuffix("\n")  # as Jinja does
         if self._format == "text":
-            return lambda _: text
-        self._uses_rubric |= "rubric" in _placeholders(message)
-        return partial(SandboxedFormatter(Sandbox()).vformat, text, ())
+            return lambda _: message.template.removesuffix("\n")
+        placeholders = Placeholders(message)
+        self._uses_rubric |= "rubric" in placeholders.names
+        return placeholders.render
 
     def _explain(self, error: Exception, message: Message) -> str:
         """Jinja puts the templates' own files and lines in the traceback."""
@@ -91,33 +86,8 @@ class Prompt:
                 line = message.line(number) if place == message.path else number
         problem = str(error)
         if isinstance(error, KeyError) and self._format == "python":
-            problem, line = f"{error} is undefined", _line_at(message, f"{{{error.args[0]}")
+            problem, line = f"{error} is undefined", line_holding(message.file_text, f"{{{error.args[0]}")
         return f"{place}:{line}: {problem}" if line else f"{place}: {problem}"
-
-
-def _placeholders(message: Message) -> Collection[str]:
-    """The variables of a `{name}` template, which is checked as `str.format` would check it."""
-    fix = "Write a placeholder as {name}, and double any literal brace"
-    try:
-        fields = [field for _, field, _, _ in Formatter().parse(message.template) if field is not None]
-    except ValueError as error:
-        stray = re.sub(r"\{\{|\}\}|\{\w[^{}\n]*\}", "", message.template)
-        line = next(
-            n
-            for n, text in enumerate(stray.split("\n"), 1)
-            if "{" in text or "}" in text or n > stray.count("\n")
-        )
-        raise InputError(message.path, message.line(line), str(error), fix) from error
-    names = {re.split(r"[.\[]", field)[0]: field for field in fields}
-    for name, field in names.items():
-        if not re.fullmatch(r"[^\W\d][\w -]*", name):
-            line = _line_at(message, "{" + field)
-            raise InputError(message.path, line, f"{{{field.strip()}}} is not a placeholder", fix)
-    return names
-
-
-def _line_at(message: Message, fragment: str) -> int | None:
-    return message.line(line_holding(message.template, fragment))
 
 
 def _followed_by(messages: list[dict[str, str]], text: str) -> list[dict[str, str]]:

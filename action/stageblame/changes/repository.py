@@ -219,7 +219,7 @@ class Revision:
 
 
 class _Files(Mapping[str, str]):
-    """Path to blob id. Ignored files are found by name but never listed, as logs and caches are among them."""
+    """Path to blob id. Ignored files are found by name but not listed: logs and caches are among them."""
 
     def __init__(self, revision: Revision) -> None:
         self._revision = revision

@@ -57,6 +57,7 @@ class Templates(BaseLoader):
         self._folder = folder
         self._never_included = never_included
         self._included: set[str] = set()
+        self._resolutions: dict[str, list[str]] = {}
         self._sandbox = Sandbox(self)
         self._sandbox.join_path = self._locate  # type: ignore[method-assign]
 
@@ -106,10 +107,10 @@ class Templates(BaseLoader):
         if data is None:
             return False
         text = read_text(data, path)
-        role = (
-            f"include {name[0]} in {relative(parent.path, self._folder) if parent.role == '' else 'prompt'}"
-        )
-        if role not in self.parts:
+        resolved = self._resolutions.setdefault(name[0], [])
+        if path not in resolved:
+            resolved.append(path)  # one name can mean a different file beside each template
+            role = f"include {name[0]} {len(resolved)}"
             self._included.add(path)
             self.parts[role] = Part(role, self._revision.real(path), digest(text), editable=True)
             self.compile(Message("", text, path, text))
@@ -136,7 +137,7 @@ class Templates(BaseLoader):
 
     def _candidates(self, prefix: str, suffix: str, parent: str) -> Iterator[str]:
         directory, start = posixpath.split(prefix)
-        for folder in {join(folder, directory) for folder in self._folders(parent)}:
+        for folder in sorted({join(folder, directory) for folder in self._folders(parent)}):
             generated = self._revision.repository.ignored.under(folder) if prefix else ()
             for path in (*self._revision.under(folder), *generated):
                 fits = path.startswith(posixpath.join(folder, start)) and path.endswith(suffix)

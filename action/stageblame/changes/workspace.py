@@ -14,7 +14,7 @@ from stageblame.config.load import line_of, load_config
 from stageblame.config.schema import Stage
 from stageblame.errors import InputError, StageblameError
 
-PYTHON_TARGET = re.compile(r"[\w.]+:[\w.]+")
+PYTHON_TARGET = re.compile(r"[\w.-]+:[\w.]+")
 
 
 class Workspace:

@@ -35,14 +35,11 @@ def _same_cases(base: Pipeline, old: str, head: Pipeline, new: str) -> bool:
 
 
 def _parts(pipeline: Pipeline, stages: list[str]) -> Iterator[Part]:
-    config = pipeline.config.model_dump()
+    config, integration = pipeline.config.model_dump(), pipeline.config.integration
     yield from (setting(key, config[key]) for key in ("rubric", "judge", "gate"))
-    yield from (
-        setting(f"integration.{key}", (config["integration"] or {}).get(key)) for key in ("output", "metric")
-    )
-    checks: list[Metric | Invariant | None] = [
-        pipeline.config.integration and pipeline.config.integration.metric
-    ]
+    checks: list[Metric | Invariant | None] = [integration.metric if integration else None]
+    for key in ("output", "metric"):
+        yield setting(f"integration.{key}", integration and config["integration"][key])
     for name in stages:
         spec = pipeline.stages[name].spec
         checks += [spec.metric, *spec.invariants]
