@@ -23,6 +23,8 @@ class Answer:
     """The stage's own scores on the rubric, from 0 to 1."""
     native: Json = None
     """What JSON loses of a Python stage's work: its result's types and its changes to its arguments."""
+    envelope: Json = None
+    """What self-graded code returned before its grades were taken off, which its own caller expects."""
 
 
 FailureKind: TypeAlias = Literal[
