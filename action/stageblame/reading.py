@@ -3,6 +3,7 @@
 import difflib
 import json
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable
 
@@ -11,6 +12,14 @@ from stageblame.values import Json
 
 MAX_DEPTH = 100
 MEBIBYTE = 2**20
+
+_PASTED = {
+    r"^```": "Remove the Markdown code fence",
+    r"^(<{7}|={7}|>{7})": "Resolve the merge conflict",
+    r"^version https://git-lfs": "Commit the file itself: this is a Git LFS pointer",
+    r"(^|[:=,{\[]) *\xa0|\xa0 *[:=]": "Replace the no-break spaces with ordinary ones",
+    r"[:=,{\[] *[“”‘’]": "Replace the curly quotes with straight ones",
+}
 
 
 class BadValue(ValueError):
@@ -78,9 +87,23 @@ def check_portable(value: Json, text: str) -> None:
             raise BadValue("a \\u escape holds half of a character", "Complete or remove it") from None
 
 
-def invalid_json(error: json.JSONDecodeError, fix: str | None = None) -> BadValue:
+def bad_syntax(text: str, line: int, problem: str, fix: str) -> BadValue:
+    """Parsers describe what they expected. Where the line shows what went wrong, give the fix for that."""
+    written = text.split("\n", line)[:line][-1]
+    seen = (cure for pattern, cure in _PASTED.items() if re.search(pattern, written))
+    return BadValue(problem, next(seen, fix))
+
+
+def invalid_json(error: json.JSONDecodeError, fix: str = "Correct the syntax") -> BadValue:
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if after.startswith(("//", "/*", "#")):
+        fix = "Remove the comment"
+    elif before.endswith(",") and after.startswith(("]", "}")):
+        fix = "Remove the trailing comma"
+    elif after.startswith(("'", "True", "False", "None")):
+        fix = "Write JSON, not Python: double quotes, true, false and null"
     problem = f"not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}"
-    return BadValue(problem, fix or "Use straight double quotes, and no comments or trailing commas")
+    return bad_syntax(error.doc, error.lineno, problem, fix)
 
 
 def too_deep(value: Json) -> bool:

@@ -50,7 +50,7 @@ def _name(at: Location, name: str, earlier: list[str], integration: Integration 
         yield Problem(at, "the stage's name is blank", "Give it a name")
     if name in earlier:
         yield Problem(at, f"two stages are named `{name}`", "Rename one of them")
-    if name in ("input", "wiring") or (name == "output" and integration and integration.metric):
+    if name in ("input", "wiring") or (name == "output" and integration):
         yield Problem(at, f"the name `{name}` is reserved for the chain's own {name}", "Rename the stage")
 
 
@@ -174,7 +174,7 @@ def _integration(
     if integration.python is not None:
         yield from _function((*at, "python"), integration.python)
     if integration.output is not None:
-        yield from wiring_problems((*at, "output"), integration.output, names, [])
+        yield from wiring_problems((*at, "output"), integration.output, [*names, "output"], [])
     if integration.metric:
         yield from _metric((*at, "metric"), integration.metric, config)
 

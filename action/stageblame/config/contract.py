@@ -1,14 +1,14 @@
-"""Read a contract that is a JSON Schema."""
+"""Refuse a JSON Schema that is invalid, or that would check less than it seems to."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 
 from stageblame.errors import InputError
-from stageblame.reading import MEBIBYTE, BadValue, decode, invalid_json, nearest, parse_json
+from stageblame.reading import nearest, suggest
 from stageblame.values import Json
 
-MAX_BYTES = 4 * MEBIBYTE
-
+_TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")
 _NAMED_SCHEMAS = {"properties", "patternProperties", "dependentSchemas", "$defs", "definitions"}
 _SCHEMAS = {
     *("items", "prefixItems", "additionalItems", "unevaluatedItems", "contains"),
@@ -26,16 +26,14 @@ _RULES = {
 _NOTES = {"$schema", "$id", "$comment", "title", "description"}
 
 
-def read_schema(data: bytes, path: str) -> Json:
+def read_schema(data: bytes, path: str) -> None:
+    check_schema(json.loads(data), data.decode(), path)
+
+
+def check_schema(schema: Json, text: str, path: str) -> None:
+    """`schema` stands alone. `text` is the file that it came from, which gives the line."""
     import jsonschema_rs  # slow to import, and many pipelines have no JSON Schema
 
-    text = decode(data, path, MAX_BYTES)
-    try:
-        schema = parse_json(text)
-    except json.JSONDecodeError as error:
-        raise invalid_json(error).at(path, error.lineno) from None
-    except BadValue as error:
-        raise error.at(path, None) from None
     if not isinstance(schema, dict) or (schema.keys() - _NOTES and not schema.keys() & _RULES):
         fix = 'Write a schema such as {"type": "object", "required": ["category"]}'
         raise InputError(path, 1, "the file is not a JSON Schema, so it would check nothing", fix)
@@ -43,13 +41,15 @@ def read_schema(data: bytes, path: str) -> Json:
         jsonschema_rs.validator_for(schema, offline=True)
     except jsonschema_rs.ValidationError as error:
         if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.Referencing):
-            fix = "Define what it refers to in this file, under `$defs`: nothing is fetched"
+            fix = "Refer only to this file or to another in the repository: nothing is fetched"
             raise InputError(path, None, f"a reference leads nowhere: {error.message}", fix) from None
-        where = "/".join(map(str, error.instance_path))
-        problem = f"not a valid JSON Schema at `{where}`: {error.message}"
-        raise InputError(path, _line(text, error.instance_path), problem, "Correct that keyword") from None
+        keys = error.instance_path
+        if keys[-1:] == ["type"] and isinstance(error.instance, str):
+            problem, fix = f"unknown type `{error.instance}`", suggest(error.instance, _TYPES)
+        else:
+            problem, fix = f"`{'/'.join(map(str, keys))}` is not valid: {error.message}", "Correct it"
+        raise InputError(path, _line(text, keys), problem, fix) from None
     _check_spelling(schema, text, path)
-    return schema
 
 
 def subschemas(schema: Json, at: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], dict[str, Json]]]:
@@ -77,10 +77,10 @@ def _check_spelling(schema: Json, text: str, path: str) -> None:
                 raise InputError(path, _line(text, [*at, keyword]), problem, f"Change it to `{meant}`")
 
 
-def _line(text: str, keys: list[str | int]) -> int:
-    """Where these keys first follow one another."""
+def _line(text: str, keys: Sequence[str | int]) -> int:
+    """Where these keys first follow one another, in JSON or YAML."""
     position = 0
     for key in keys:
-        if isinstance(key, str):
-            position = max(position, text.find(f'"{key}"', position))
+        if found := re.compile(rf"""(?<!\w){re.escape(str(key))}["']?\s*:""").search(text, position):
+            position = found.start()
     return text.count("\n", 0, position) + 1

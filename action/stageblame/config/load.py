@@ -8,7 +8,7 @@ from stageblame.config.lines import find_line
 from stageblame.config.schema import Config
 from stageblame.config.shape import explain
 from stageblame.errors import InputError
-from stageblame.reading import MEBIBYTE, TooDeep, decode, too_deep
+from stageblame.reading import MEBIBYTE, TooDeep, bad_syntax, decode, too_deep
 from stageblame.values import Json
 
 MAX_BYTES = MEBIBYTE
@@ -27,12 +27,10 @@ def load_config(data: bytes, path: str) -> Config:
     try:
         config = Config.model_validate(_parse(text, path))
     except ValidationError as error:
-        problem = explain(error)
-    else:
-        if (found := next(problems(config), None)) is None:
-            return config
-        problem = found
-    raise InputError(path, find_line(text, problem.location), problem.what, problem.fix)
+        raise explain(error).in_file(text, path) from None
+    if problem := next(problems(config), None):
+        raise problem.in_file(text, path)
+    return config
 
 
 def line_of(data: bytes, *location: str | int) -> int | None:
@@ -46,7 +44,9 @@ def _parse(text: str, path: str) -> Json:
     except tomli.TOMLDecodeError as error:
         fixes = (fix for start, fix in _SYNTAX_FIXES.items() if error.msg.startswith(start))
         problem = f"not valid TOML at column {error.colno}: {error.msg}"
-        raise InputError(path, error.lineno, problem, next(fixes, "Correct the syntax")) from None
+        raise bad_syntax(text, error.lineno, problem, next(fixes, "Correct the syntax")).at(
+            path, error.lineno
+        ) from None
     except RecursionError:
         raise TooDeep().at(path, None) from None
     except ValueError:

@@ -16,6 +16,7 @@ _JSON_START = re.compile(r'[\[{"]|-?[0-9]|(true|false|null)$')
 _STRUCTURE = re.compile(r"""\s*(\{\s*["'“]|\[\s*["'“{])""")
 _WRITTEN_NUMBER = re.compile(r"-?(\d+|\d{1,3}([,.' \xa0\u202f]\d{3})+)([.,]\d+)?")
 _DECIMAL_COMMA = re.compile(r"-?(0|[1-9]\d*)(,\d+)?")
+_ZERO_PADDED = re.compile(r"[+0][0-9]+")
 _MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -35,6 +36,7 @@ def typed_column(cells: list[Cell], name: str, path: str, *, decimal_comma: bool
     values = {cell.line: _parse(cell, name, path) for cell in cells}
     if not any(value is _TEXT for value in values.values()):
         return values
+    _check_not_mixed(cells, values, name, path)
     return {line: values[line] if _is_json_among_text(values[line]) else text for line, text in cells}
 
 
@@ -43,8 +45,18 @@ def _check_decimal_commas(numbers: list[Cell], name: str, path: str, *, allowed:
     settled = not all(_MAYBE_THOUSANDS.fullmatch(text) for _, text in with_comma)
     if not (allowed and settled and all(_DECIMAL_COMMA.fullmatch(text) for _, text in numbers)):
         line, text = with_comma[0]
-        fix = "Write numbers like 1234.5, or put the case in a JSON cell to keep it as text"
+        fix = "Write a number like 1234.5, or text as a JSON string"
         raise InputError(path, line, f"`{text}` in `{name}` can be read in more than one way", fix)
+
+
+def _check_not_mixed(cells: list[Cell], values: dict[int, Json], name: str, path: str) -> None:
+    """One `n/a` must not quietly turn a column of numbers into text. Codes such as 01234 do show it to be."""
+    texts = [cell for cell in cells if values[cell.line] is _TEXT]
+    typed = sum(isinstance(value, int | float) for value in values.values())
+    if typed > len(texts) and not any(_ZERO_PADDED.fullmatch(text) for _, text in texts):
+        problem = f"`{texts[0].text[:40]}` in `{name}` is text, among numbers or booleans"
+        fix = 'Leave it empty, or write each cell that is text as a JSON string, such as """n/a"""'
+        raise InputError(path, texts[0].line, problem, fix)
 
 
 def _parse(cell: Cell, name: str, path: str) -> Json:

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from stageblame.datasets.csv_cells import Cell, typed_column
 from stageblame.errors import InputError
-from stageblame.reading import MAX_DEPTH, BadValue, TooDeep
+from stageblame.reading import MAX_DEPTH, BadValue, TooDeep, bad_syntax
 from stageblame.values import Json
 
 Column: TypeAlias = tuple[str, ...]
@@ -55,7 +55,7 @@ def _find_header(text: str, path: str) -> tuple[int, str]:
         if any(name.partition(".")[0].strip().lower() == "input" for name in splits[delimiter]):
             return line, delimiter
     fix = "Name a column `input`, or one column for each key, such as `input.message`"
-    raise InputError(path, 1, "no header has an `input` column", fix)
+    raise bad_syntax(text, 1, "no header has an `input` column", fix).at(path, 1)
 
 
 def _records(text: str, header_line: int, delimiter: str, path: str) -> Iterator[_Record]:

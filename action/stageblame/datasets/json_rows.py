@@ -19,7 +19,8 @@ def json_lines_rows(text: str, path: str) -> Iterator[tuple[int, Json]]:
             try:
                 yield line, _row(row, path, line)
             except json.JSONDecodeError as error:
-                fix = "Write each case as one JSON object on a line of its own, with straight double quotes"
+                is_list = text.lstrip().startswith("[")
+                fix = "For a list, name the file .json" if is_list else "Write one whole case on each line"
                 raise invalid_json(error, fix).at(path, line) from None
 
 
@@ -37,7 +38,8 @@ def _start_of_list(text: str, path: str) -> int:
     try:
         whole = _SKIMMER.decode(text)
     except json.JSONDecodeError as error:
-        fix = "For one case a line, name the file .jsonl" if error.msg == "Extra data" else None
+        several = error.msg == "Extra data"
+        fix = "For one case a line, name the file .jsonl" if several else "Correct the syntax"
         raise invalid_json(error, fix).at(path, error.lineno) from None
     except RecursionError:
         raise TooDeep().at(path, None) from None

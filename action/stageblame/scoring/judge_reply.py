@@ -10,6 +10,8 @@ from stageblame.values import Json
 _DECODER = json.JSONDecoder(strict=False)
 _OBJECT = re.compile(r'\{\s*"')
 _MARKS = r"""[ \t*_`"']*"""
+# The name must start its clause, or "fit" would be found in "brand fit".
+_CLAUSE_START = r"(?:^|\W\W|[^\w ])_{0,2}"
 # The number must end its clause: "accuracy: 2 facts are wrong" and "accuracy: 4/10" are not grades.
 _GRADE = (
     rf"{_MARKS}[:=|]{_MARKS}(\d+(?:\.\d+)?){_MARKS}(?:(?:/ ?|out of )5{_MARKS})?"
@@ -48,7 +50,7 @@ def _written(text: str, dimensions: Collection[str]) -> dict[str, Json]:
     grades = {}
     for name in dimensions:
         spelling = "[ _-]".join(map(re.escape, _plain(name).split()))
-        found = re.findall(rf"(?:^|[^\w \t]|[ \t]{{2}}|^ |\W )_*{spelling}{_GRADE}", text, re.I | re.M)
+        found = re.findall(_CLAUSE_START + spelling + _GRADE, text, re.IGNORECASE | re.MULTILINE)
         grades[name] = found[-1] if found else None
     return grades
 

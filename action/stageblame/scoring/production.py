@@ -27,15 +27,13 @@ class Producer:
             return answer
         checked = await self._contracts.check(stage, answer.output)
         if isinstance(checked, Failure):
-            return replace(checked, output=answer.output)
-        if stage.prompt:  # production gets the pydantic model's defaults and conversions too
-            answer = replace(answer, output=checked.output)
+            return checked
         return await self._grade_with(stage.grader, stage, input, answer) if stage.grader else answer
 
     async def _from_code(self, stage: StageVersion, input: Json, draw: Draw) -> Outcome:
         answer = await self._runner.call(stage, input, draw)
         if stage.self_grade and isinstance(answer, Answer):
-            return self_grades.take_off(answer, stage.rubric, "crash")
+            return self_grades.take_off(replace(answer, envelope=answer.output), stage.rubric, "crash")
         return answer
 
     async def _from_prompt(self, stage: StageVersion, input: Json, draw: Draw) -> Outcome:
