@@ -39,7 +39,7 @@ def alone(head):
 
 
 def scores(correctness, **more):
-    conformance = alone(1) if correctness.base is None else compared(1, 1, p=1)
+    conformance = alone(1) if correctness and correctness.base is None else compared(1, 1, p=1)
     return Scores(**{"conformance": conformance, "correctness": correctness} | more)
 
 

@@ -34,9 +34,10 @@ def _sentence(note: Note) -> Text:
     causes = say(": {}", listed([quote(item) for item in note.items], 4)) if note.items else Text()
     match note.kind:
         case "yardstick":
-            return say("This change moves the yardstick: {}. The base's decides until it is merged.", names)
+            template = "This change edits the yardstick: {}. Until it is merged, the base's version decides."
+            return say(template, names)
         case "base_cannot_run":
-            return say("The base cannot run, so head is scored alone and a repair can merge{}.", causes)
+            return say("So that a repair can merge, nothing blocks while the base cannot run{}.", causes)
         case "not_measured":
             return say("No set that was run covers {}, so that change was not measured.", names)
         case "strict_set":

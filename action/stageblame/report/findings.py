@@ -82,7 +82,9 @@ def _where(stage: StageReport) -> Text:
     ]
     if guilty:
         return say("The cause is in {}.", listed(guilty))
-    return say("{} was changed by {}.", stage.name, listed(stage.changed_by)) if stage.changed_by else Text()
+    if stage.changed_by:
+        return say("In {}, look at the change to {}.", stage.name, listed(stage.changed_by))
+    return Text()
 
 
 def _diagnosis(found: Diagnosis) -> Text:

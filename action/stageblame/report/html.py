@@ -41,7 +41,7 @@ def _asset(name: str) -> str:
 def _link(report: Report, stage: StageReport) -> dict[str, object]:
     """One stage of the drawn chain."""
     compared = not readings.scored_alone(report)
-    measured = {"frozen": stage.frozen, "in_chain": stage.in_chain}
+    measured = {"in_chain": stage.in_chain, "frozen": stage.frozen}
     return {
         "name": visible(stage.name),
         "kind": stage.kind,

@@ -3,6 +3,8 @@
 Outside text appears only in code spans and fences, where GitHub neither mentions, links nor loads anything.
 """
 
+import itertools
+import os
 import re
 import textwrap
 from collections.abc import Iterator
@@ -12,10 +14,10 @@ from stageblame.report import cases, figures
 from stageblame.report.model import CaseReport, Report, StepReport
 from stageblame.report.outline import Outline, outline
 from stageblame.report.rendering import environment
-from stageblame.report.sections import sections
+from stageblame.report.sections import Command, sections
 from stageblame.report.tables import Cell, Table
 from stageblame.report.text import Span, Text, clipped, say, visible
-from stageblame.values import Json, as_text
+from stageblame.values import as_text
 
 _VERDICT_ICONS = {"pass": "✅", "inconclusive": "❔", "regression": "❌", "error": "⚠️"}
 _TONE_ICONS = {"good": "✅ ", "bad": "❌ ", "plain": ""}
@@ -53,9 +55,10 @@ def _ever_shorter(report: Report) -> Iterator[str]:
         context |= {"cases": ranked[:count], "left_out": left_out and figures.counted(left_out, "more case")}
         yield template.render(context)
         context["shortened"] = True
-    for kept in reversed(range(len(folds))):
-        # The long folds come first, and go first.
-        context["sections"] = folds[len(folds) - kept :]
+    # Reproducing and accepting are what a reviewer cannot do without, so that fold goes last.
+    for fold in sorted(folds, key=lambda fold: any(isinstance(item, Command) for item in fold.items)):
+        folds = [kept for kept in folds if kept is not fold]
+        context["sections"] = folds
         yield template.render(context)
     for most in (5, 1, 0):
         yield template.render(context, outline=_first_paragraphs(whole, most))
@@ -81,18 +84,22 @@ def _span(span: Span) -> str:
         return span.text
     if span.kind == "strong":
         return f"**{span.text}**"
-    ticks = _longer_than_any_in(span.text, 1)
-    padding = " " if "`" in span.text else ""
+    # A code span ends at a run of exactly its own length. It must be short: GitHub ignores one over 80.
+    runs = _backtick_runs(span.text)
+    ticks = "`" * next(length for length in itertools.count(1) if length not in runs)
+    padding = " " if runs else ""
     return f"{ticks}{padding}{span.text}{padding}{ticks}"
 
 
 def fenced(text: str, language: str = "text") -> str:
-    fence = _longer_than_any_in(text, 3)
+    # GitHub counts a fence only up to 255, so a run that long would close any fence.
+    text = re.sub("`{254}(?=`)", r"\g<0> ", text)
+    fence = "`" * (max({2, *_backtick_runs(text)}) + 1)
     return f"{fence}{language}\n{text}\n{fence}"
 
 
-def _longer_than_any_in(text: str, at_least: int) -> str:
-    return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", text))])
+def _backtick_runs(text: str) -> set[int]:
+    return {len(run) for run in re.findall("`+", text)}
 
 
 def _table(table: Table) -> str:
@@ -110,25 +117,33 @@ def _cell(cell: Cell) -> str:
 
 def _sides(case: CaseReport) -> str:
     """The case's input and label, then each stage whose output differs or is at fault."""
-    lines = [_labelled("input", case.input)]
+    lines = [_labelled("input", as_text(case.input))]
     if case.expect:
-        lines.append(_labelled("expected", case.expect))
+        lines.append(_labelled("expected", as_text(case.expect)))
     for step in cases.steps(case):
         if step.differs or (step.head and step.head.why):
+            base, head = _from_where_they_part(_output(step.base), _output(step.head))
             lines += ["", str(say("{}", step.stage))]
             if case.base:
-                lines.append(_labelled("  base", _output(step.base)))
-            lines.append(_labelled("  head", _output(step.head)))
+                lines.append(_labelled("  base", base))
+            lines.append(_labelled("  head", head))
     return "\n".join(lines)
 
 
-def _output(step: StepReport | None) -> Json:
-    if step is None or not cases.has_output(step):
-        return f"({cases.outcome(step)})"
-    return step.output
+def _output(step: StepReport | None) -> str:
+    return as_text(step.output) if step and cases.has_output(step) else f"({cases.outcome(step)})"
 
 
-def _labelled(label: str, value: Json) -> str:
+def _from_where_they_part(base: str, head: str) -> tuple[str, str]:
+    """Skip a common start so long that cutting both outputs would hide their difference."""
+    common = len(os.path.commonprefix([base, head]))  # noqa: RUF071 - by character is what is wanted
+    if base == head or common < _VALUE_LENGTH * 3 // 4:
+        return base, head
+    start = common - _VALUE_LENGTH // 4
+    return "…" + base[start:], "…" + head[start:]
+
+
+def _labelled(label: str, value: str) -> str:
     margin = " " * 10
-    text = textwrap.indent(visible(clipped(as_text(value), _VALUE_LENGTH)), margin)
+    text = textwrap.indent(visible(clipped(value, _VALUE_LENGTH)), margin)
     return label.ljust(len(margin)) + text.removeprefix(margin)

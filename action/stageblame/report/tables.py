@@ -42,6 +42,13 @@ _FROZEN = Column("Correctness, frozen inputs")
 _END_TO_END = Cell(strong(say("end to end")))
 _WORSE, _BETTER = Cell(say("worse"), tone="bad"), Cell(say("better"), tone="good")
 _SEEMS_WORSE, _NO_CHANGE = Cell(say("seems worse")), Cell(say("no change seen"))
+_OFFENCES = {
+    "drop": "worse",
+    "floor": "under a floor",
+    "critical": "breaks a critical case",
+    "strict": "breaks a case",
+    "crash": "crashes",
+}
 
 
 def summary(report: Report) -> Table | None:
@@ -73,14 +80,13 @@ def score(comparison: Comparison | None) -> Cell:
 
 
 def result(report: Report, stage: StageReport) -> Cell:
-    """A stage is called worse exactly when it is blamed."""
-    if stage in readings.migrating(report):
-        return Cell(say("migration"), tone="bad")
+    """A stage is marked as bad exactly when it is blamed."""
     if stage.name in report.blamed:
-        paired = any(c.kind == "pair" and stage.name in c.stages for c in report.culprits)
-        return Cell(say("worse together"), tone="bad") if paired else _WORSE
+        return Cell(say(_offence(report, stage)), tone="bad")
     if any(block.stage == stage.name for block in report.blocks):
         return Cell(say("hurt by another edit" if report.culprits else "worse in the chain"))
+    if report.verdict == "regression" and not report.culprits:
+        return Cell(say("not ruled out"))
     measured = [*readings.comparisons(stage.frozen or stage.in_chain).values(), stage.share]
     compared = [each for each in measured if each and each.delta is not None]
     if any(each.movement == "worse" for each in compared):
@@ -89,7 +95,20 @@ def result(report: Report, stage: StageReport) -> Cell:
         return _BETTER
     if compared:
         return _NO_CHANGE
-    return Cell(say("not measured" if stage.status == "kept" else "not blamed"))
+    return Cell(say("not measured" if stage.status == "kept" else "nothing to compare"))
+
+
+def _offence(report: Report, stage: StageReport) -> str:
+    """Says why, where the numbers in the stage's row do not."""
+    if stage.migration:
+        return "migration"
+    if any(culprit.kind == "pair" and stage.name in culprit.stages for culprit in report.culprits):
+        return "worse together"
+    rules = [block.rule for block in report.blocks if block.stage == stage.name]
+    if rules:
+        return _OFFENCES["drop" if "drop" in rules else rules[0]]
+    measured = [*readings.comparisons(stage.frozen).values(), stage.share]
+    return "worse" if any(each and each.movement == "worse" for each in measured) else "worse downstream"
 
 
 def _two_revisions(report: Report) -> Table | None:
@@ -99,7 +118,8 @@ def _two_revisions(report: Report) -> Table | None:
         rows.append(_wiring_row(report))
     if report.end_to_end:
         rows.append(_total_row(report, report.end_to_end))
-    return table([_STAGE, _CONFORMANCE, _FROZEN, _INVARIANTS, share, Column("p"), _RESULT], rows)
+    correctness = _FROZEN if any(stage.frozen for stage in report.stages) else Column("Correctness")
+    return table([_STAGE, _CONFORMANCE, correctness, _INVARIANTS, share, Column("p"), _RESULT], rows)
 
 
 def _stage_rows(report: Report, stage: StageReport) -> Iterator[list[Cell]]:

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterable, Iterator
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console, Group, RenderableType
 from rich.table import Table as RichTable
 from rich.text import Text as RichText
@@ -16,6 +17,7 @@ from stageblame.report.text import Text, inert, quote, say, strong
 
 _WIDEST = 110
 _CASES_SHOWN = 3
+_ASCII = str.maketrans("−–→·…", "-->|~")
 _SPAN_STYLES = {"own": "", "strong": "bold", "mention": "cyan", "name": "cyan", "quote": "italic"}
 _TONE_STYLES = {"good": "green", "bad": "bold red", "plain": ""}
 _VERDICT_STYLES = {"pass": "green", "inconclusive": "yellow", "regression": "red", "error": "red"}
@@ -23,14 +25,15 @@ _VERDICT_STYLES = {"pass": "green", "inconclusive": "yellow", "regression": "red
 
 def print_report(report: Report) -> None:
     """The result on stdout. The causes of an `error` verdict are the caller's to print, on stderr."""
-    _print(_report(report))
+    console = _console()
+    _print(console, _report(report, console.width))
 
 
 def print_plan(plan: Plan) -> None:
-    _print(_plan(plan))
+    _print(_console(), _plan(plan))
 
 
-def _report(report: Report) -> Iterator[RenderableType]:
+def _report(report: Report, width: int) -> Iterator[RenderableType]:
     shown = outline(report)
     heading = _rich(shown.heading, "bold")
     if report.command == "check":
@@ -39,7 +42,7 @@ def _report(report: Report) -> Iterator[RenderableType]:
     else:
         yield heading
     if shown.table:
-        yield _table(shown.table)
+        yield _table(shown.table, width)
     yield from map(_rich, shown.findings)
     if shown.blocks:
         yield _titled("What blocks", _bullets(shown.blocks))
@@ -47,7 +50,7 @@ def _report(report: Report) -> Iterator[RenderableType]:
     yield from (_hanging([(RichText("Note:", "dim"), _rich(text))]) for text in shown.remarks)
     for item in sections.chain(report):
         if isinstance(item, Table):
-            yield _titled(sections.CHAIN_TITLE, _table(item))
+            yield _titled(sections.CHAIN_TITLE, _table(item, width))
     if report.cases:
         first = cases.ranked(report)[:_CASES_SHOWN]
         hint = RichText("--html FILE or --json FILE has each one, with its outputs.", "dim")
@@ -66,9 +69,13 @@ def _plan(plan: Plan) -> Iterator[RenderableType]:
     yield _rich(revisions(plan.base, plan.head), "dim")
 
 
-def _print(paragraphs: Iterable[RenderableType]) -> None:
+def _console() -> Console:
     console = Console()
     console.width = min(console.width, _WIDEST)
+    return console
+
+
+def _print(console: Console, paragraphs: Iterable[RenderableType]) -> None:
     with console.capture() as captured:
         for paragraph in paragraphs:
             console.print(paragraph)
@@ -76,7 +83,9 @@ def _print(paragraphs: Iterable[RenderableType]) -> None:
     # Wrapping decides what starts a line, so the output is made inert only after it.
     lines = [line.rstrip() for line in captured.get().splitlines()[:-1]]
     output = inert("\n".join(lines)) + "\n"
-    sys.stdout.write(output.encode(console.encoding, "replace").decode(console.encoding))
+    if console.options.ascii_only:
+        output = output.translate(_ASCII).encode(console.encoding, "replace").decode(console.encoding)
+    sys.stdout.write(output)
 
 
 def _rich(text: Text, style: str = "") -> RichText:
@@ -101,30 +110,32 @@ def _hanging(rows: Iterable[tuple[RenderableType, ...]], gap: int = 1) -> RichTa
     return grid
 
 
-def _table(table: Table) -> RichTable:
+def _table(table: Table, width: int) -> RenderableType:
+    """Columns if no name or number has to break, and otherwise a list for each row."""
+    cells = [[_cell(cell, "\n") for cell in row] for row in table.rows]
     drawn = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    needed = -2
     for index, column in enumerate(table.columns):
-        cells = [row[index] for row in table.rows]
-        # A long title wraps, so that a number does not have to.
-        needed = max(
-            len(line)
-            for line in [
-                *column.title.split(),
-                *(str(c.text) for c in cells),
-                *(f"({c.aside})" for c in cells),
-            ]
-        )
+        wraps = index > 0 and not column.numeric
+        pieces = [piece for row in cells for piece in row[index].plain.split(None if wraps else "\n")]
+        narrowest = max(map(cell_len, [*column.title.split(), *pieces]))
         drawn.add_column(
-            column.title,
-            justify="right" if column.numeric else "left",
-            overflow="fold",
-            width=needed if column.numeric else None,
+            column.title, justify="right" if column.numeric else "left", width=None if wraps else narrowest
         )
-    for row in table.rows:
-        drawn.add_row(*map(_cell, row))
+        needed += narrowest + 2
+    if needed > width:
+        return Group(*(_row_as_list(table, row) for row in table.rows))
+    for row in cells:
+        drawn.add_row(*row)
     return drawn
 
 
-def _cell(cell: Cell) -> RichText:
+def _row_as_list(table: Table, row: list[Cell]) -> Group:
+    (_, name), *rest = zip(table.columns, row, strict=True)
+    values = ((RichText(f"  {column.title}", "dim"), _cell(cell, " ")) for column, cell in rest if cell.text)
+    return Group(_cell(name, " "), _hanging(values, gap=2))
+
+
+def _cell(cell: Cell, separator: str) -> RichText:
     text = _rich(cell.text, _TONE_STYLES[cell.tone])
-    return text + RichText("\n") + _rich(say("({})", cell.aside), "dim") if cell.aside else text
+    return RichText.assemble(text, separator, _rich(say("({})", cell.aside), "dim")) if cell.aside else text

@@ -56,7 +56,7 @@ def harm(report: Report, block: Block) -> Text:
 _OF_SCORE = {
     "conformance": "of conformance",
     "correctness": "of correctness",
-    "invariants": "on its invariants",
+    "invariants": "of its invariants score",
     "runs": "to crashes",
 }
 
@@ -111,7 +111,7 @@ def _consequence(report: Report, stages: list[str]) -> Text:
     # A block on frozen inputs is its own stage's doing; any other may come from further up the chain.
     for block in report.blocks:
         if block.stage is not None and (block.stage in stages or block.where != "frozen"):
-            return say("means that {} {}", block.stage, harm(report, block))
+            return say("harms {}, which {}", block.stage, harm(report, block))
         if block.stage is None and len(report.culprits) <= 1:
             return harm(report, block)
     return say("makes the pipeline worse")
@@ -134,13 +134,13 @@ def _alone(report: Report) -> Text:
     if total and total.head is not None:
         scored = say("the pipeline scores {} end to end", figures.points(total.head))
     elif names := [stage.name for stage in report.stages if stage.frozen]:
-        scored = say("scored {} on frozen inputs", listed(names, 4))
+        scored = say("scores for {} on frozen inputs", listed(names, 4))
     else:
         scored = say("no fixtures were scored")
     if report.command == "run":
         return scored.capitalised()
     if readings.noted(report, "base_cannot_run"):
-        return say("Inconclusive, because the base cannot run: {}", scored)
+        return say("Inconclusive: the base cannot run, so head is scored alone")
     return say("First check, with no base to compare: {}", scored)
 
 
@@ -161,11 +161,15 @@ def _passed(report: Report) -> Text:
 
 def _good_news(report: Report, stages: list[StageReport]) -> Text:
     total = report.end_to_end
-    measured: list[Text | str] = [stage.name for stage in stages if total or stage.frozen]
-    unmeasured: list[Text | str] = [stage.name for stage in stages if not (total or stage.frozen)]
+    uncovered = {name for note in readings.noted(report, "not_measured") for name in note.items}
+    measured: list[Text | str] = []
+    unmeasured: list[Text | str] = []
+    for stage in stages:
+        covered = (total or stage.frozen) and stage.name not in uncovered
+        (measured if covered else unmeasured).append(stage.name)
     if report.wiring_changed_by:
         (measured if total else unmeasured).append(say("the wiring"))
-    if total and total.delta and total.movement == "better":
+    if total and total.delta and total.movement == "better" and not unmeasured:
         return say("the change to {} gains {} end to end", listed(measured, 4), figures.size(total.delta))
     place = say("" if total else " on frozen inputs")
     seen = say("no regression seen in {}{}", listed(measured, 4), place) if measured else Text()

@@ -40,8 +40,8 @@ function row(item) {
     element("span", `badge ${item.change}`, item.change),
     item.critical && element("span", "badge critical", "critical"),
     element("code", "", item.id),
-    element("small", "", ` ${item.set} `),
-    element("span", "", item.reason),
+    element("small", "", ` of ${item.set}`),
+    element("span", "reason", item.reason),
   );
   const details = element("details", "case", summary);
   details.addEventListener("toggle", () => details.append(...contents(item)), { once: true });
