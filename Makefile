@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: demo real test-install test lint lock test-browser
+.PHONY: demo real test-install test lint lock test-browser test-frameworks
 
 demo: .venv/.runtime
 	@$(BIN)/stageblame demo
@@ -13,6 +13,10 @@ test: .venv/.dev
 test-browser: .venv/.dev .venv/.browser
 	@command -v chromium >/dev/null || { apt-get update -qq && apt-get install -y -qq chromium; }
 	$(BIN)/pytest -q tests/browser
+
+test-frameworks: .venv/.dev .venv-frameworks/.installed
+	@command -v node >/dev/null || { apt-get update -qq && apt-get install -y -qq nodejs; }
+	$(BIN)/pytest -q -n auto tests/frameworks
 
 test-install: .venv/.dev
 	tests/examples/install.sh
@@ -31,6 +35,7 @@ lock: .venv/.dev
 	$(COMPILE) --group build -o requirements/build.txt
 	$(COMPILE) --group dev -c requirements/runtime.txt -c requirements/build.txt -o requirements/dev.txt
 	$(COMPILE) --group browser -c requirements/runtime.txt -c requirements/dev.txt -o requirements/browser.txt
+	$(COMPILE) --group frameworks -o requirements/frameworks.txt
 
 .venv/.runtime: requirements/runtime.txt requirements/build.txt
 	$(PYTHON) -m venv .venv
@@ -44,4 +49,9 @@ lock: .venv/.dev
 
 .venv/.browser: .venv/.runtime requirements/browser.txt
 	$(BIN)/pip install --quiet --no-deps -r requirements/browser.txt
+	@touch $@
+
+.venv-frameworks/.installed: requirements/frameworks.txt
+	$(PYTHON) -m venv .venv-frameworks
+	.venv-frameworks/bin/pip install --quiet --no-deps -r requirements/frameworks.txt
 	@touch $@
