@@ -1,6 +1,5 @@
 """A JSON Schema contract, with the local files that it refers to folded in."""
 
-import json
 import posixpath
 from urllib.parse import unquote, urlsplit
 
@@ -8,7 +7,7 @@ from stageblame.changes.documents import line_holding, parse_document, read_text
 from stageblame.changes.parts import Part, setting
 from stageblame.changes.paths import join
 from stageblame.changes.repository import Revision
-from stageblame.config.contract import read_schema, subschemas
+from stageblame.config.contract import check_schema, subschemas
 from stageblame.errors import InputError
 from stageblame.values import Json, digest
 
@@ -26,7 +25,7 @@ class Contract:
         self.schema = self._load(path, data, "contract")
         if self._definitions:
             self.schema["$defs"] = {**self.schema.get("$defs", {}), **self._definitions}
-        read_schema(json.dumps(self.schema).encode(), path)
+        check_schema(self.schema, read_text(data, path), path)
 
     def _load(self, path: str, data: bytes, role: str) -> Json:
         text = read_text(data, path)

@@ -39,12 +39,10 @@ def line_holding(text: str, fragment: str) -> int | None:
 
 
 def _parse_yaml(text: str, path: str) -> Json:
-    import yaml
+    from stageblame.yaml_reading import yaml_documents  # PyYAML is slow to import
 
-    try:
-        return json.loads(json.dumps(yaml.safe_load(text), default=str))  # dates and numeric keys become text
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else None
-        raise InputError(path, line, str(error.problem), "Correct the YAML") from error
-    except (yaml.YAMLError, TypeError, ValueError) as error:
-        raise InputError(path, None, str(error), "Correct the YAML") from error
+    documents = [document for document in yaml_documents(text, path) if document.value is not None]
+    if len(documents) > 1:
+        fix = "Keep one, or indent the `---` line to make it part of the text"
+        raise InputError(path, documents[1].line, "a second YAML document starts here", fix)
+    return documents[0].value if documents else None
