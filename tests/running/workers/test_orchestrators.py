@@ -244,8 +244,10 @@ def test_a_stage_whose_values_cannot_cross_runs_in_place_and_the_cause_is_named(
     project.edit("app.py", '"base"', '"head"')
     assert chain.run("hi") == [Answer("head")]
     assert chain.not_separated == {
-        "connect": "its result is not JSON: it holds a value of type Client",
-        "ask": "its argument `client` holds a value of type Client, which is not JSON",
+        "connect": "connect ran inside the orchestrator: "
+        "its result is not JSON: it holds a value of type Client",
+        "ask": "ask ran inside the orchestrator: "
+        "its argument `client` holds a value of type Client, which is not JSON",
     }
     assert chain.observed[-1] == ("ask", {"client": "<Client>", "text": "hi"}, Answer("head"))
 

@@ -1,7 +1,6 @@
 """Which data files belong to a function, of those that its workers opened."""
 
 import ast
-from functools import cached_property
 
 from stageblame.changes.stage import Code
 from stageblame.values import Json
@@ -21,15 +20,8 @@ class Opened:
     def _concerns_us(self, module: str, line: int) -> bool:
         """A shared module may read every stage's prompt, each into a name that only one stage uses."""
         name = _name_assigned(self._code.revision.read(module) or b"", line)
-        return name is None or (module, name) in self._reached or (module, None) in self._reached
-
-    @cached_property
-    def _reached(self) -> set[tuple[str, str | None]]:
-        from stageblame.changes.python.reach import Sources
-
-        code = self._code
-        sources = Sources(code.revision.files, code.revision.read, code.import_paths, code.folder)
-        return {(each.path, each.symbol) for each in sources.reach(str(code.target))}
+        reached = {part.inner for part in self._code.dependencies if part.label == module}
+        return name is None or f":{name}" in reached or "" in reached
 
 
 def _name_assigned(source: bytes, line: int) -> str | None:

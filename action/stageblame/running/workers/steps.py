@@ -36,7 +36,7 @@ class Steps:
     def hear(self, message: Json) -> None:
         attempt, name, input = self._attempt, message["stage"], message["input"]
         if "in_place" in message:
-            self._not_separated.setdefault(name, message["in_place"])
+            self._not_separated.setdefault(name, f"{name} ran inside the orchestrator: {message['in_place']}")
             with attempt.passing_on_errors():
                 self.in_place.append((name, input, outcome_of(message, self._code)))
             return
