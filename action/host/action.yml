@@ -1,0 +1,82 @@
+name: stageblame on the host
+description: stageblame without its container, for jobs that bring their own environment or services.
+
+# stageblame-bot applies the defaults, so that they are the same in both actions.
+inputs:
+  github-token:
+    description: The token for comments and statuses, and for fetching the base.
+    default: ${{ github.token }}
+  config:
+    description: The path of the config. Defaults to `stageblame.toml`.
+  install:
+    description: >-
+      How to install the dependencies of Python stages: `auto` (the default) finds the usual lock or
+      requirements file, `none` uses the Python at hand, and anything else is a shell command.
+  cache:
+    description: The folder for model answers. Defaults to `stageblame-cache` in the runner's temp folder.
+  concurrency:
+    description: The most calls in flight at once. Defaults to 64.
+  max-calls:
+    description: The most calls that the check may make. No limit by default.
+  frozen-only:
+    description: Skip the integration set. Defaults to `false`.
+  fail-on:
+    description: >-
+      The verdict that fails the job: `regression` (the default), `inconclusive` (and regressions too),
+      or `never`. A check that could not measure always fails.
+  comment:
+    description: Comment on the pull request. Defaults to `true`.
+  comment-author:
+    description: The login of the GitHub App that `github-token` belongs to, such as `my-app[bot]`.
+  name:
+    description: Gives this job a comment and a status of its own. Defaults to the config's path.
+  shard:
+    description: "`I/N`: only fill the cache for part I of N of the cases, with no verdict."
+
+outputs:
+  verdict:
+    description: "`pass`, `inconclusive`, `regression` or `error`."
+    value: ${{ steps.bot.outputs.verdict }}
+  accepted:
+    description: "`true` if a maintainer has accepted the result."
+    value: ${{ steps.bot.outputs.accepted }}
+  blamed:
+    description: The blamed stages, worst first, as a JSON list.
+    value: ${{ steps.bot.outputs.blamed }}
+  changed:
+    description: The changed stages, as a JSON list.
+    value: ${{ steps.bot.outputs.changed }}
+  markdown-report:
+    description: The path of the report as Markdown.
+    value: ${{ steps.bot.outputs.markdown-report }}
+  json-report:
+    description: The path of the report as JSON.
+    value: ${{ steps.bot.outputs.json-report }}
+  html-report:
+    description: The path of the report as one HTML page.
+    value: ${{ steps.bot.outputs.html-report }}
+
+runs:
+  using: composite
+  steps:
+    - name: Install stageblame
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/install.sh" "$RUNNER_TEMP/stageblame-venv"
+    - name: Run stageblame
+      id: bot
+      shell: bash
+      # With exec, a cancellation's signal reaches the program instead of the shell.
+      run: exec "$RUNNER_TEMP/stageblame-venv/bin/python" -I "$RUNNER_TEMP/stageblame-venv/bin/stageblame-bot"
+      env:
+        INPUT_GITHUB_TOKEN: ${{ inputs.github-token }}
+        INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_INSTALL: ${{ inputs.install }}
+        INPUT_CACHE: ${{ inputs.cache }}
+        INPUT_CONCURRENCY: ${{ inputs.concurrency }}
+        INPUT_MAX_CALLS: ${{ inputs.max-calls }}
+        INPUT_FROZEN_ONLY: ${{ inputs.frozen-only }}
+        INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_COMMENT: ${{ inputs.comment }}
+        INPUT_COMMENT_AUTHOR: ${{ inputs.comment-author }}
+        INPUT_NAME: ${{ inputs.name }}
+        INPUT_SHARD: ${{ inputs.shard }}

@@ -1,0 +1,82 @@
+"""`stageblame-bot`: the program behind both actions."""
+
+import os
+import signal
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import chdir, contextmanager
+from pathlib import Path
+from types import FrameType
+
+from stageblame.errors import StageblameError
+from stageblame.redaction import redact
+from stageblame.report.markdown import render_markdown
+from stageblame.report.model import Report
+from stageblame_bot.accept_job import answer_comment
+from stageblame_bot.check_job import CheckJob
+from stageblame_bot.events import NewComment, Nothing, read_event
+from stageblame_bot.install import Installer
+from stageblame_bot.ownership import handing_back
+from stageblame_bot.runner import Annotation, add_to_summary, guarded_log, set_outputs, withhold_from_children
+from stageblame_bot.settings import Inputs, Job, cache_folder, read_inputs, read_job
+
+
+def main() -> int:
+    """Exits with 0 to let the change merge, 1 when the verdict blocks it, and 2 when there is none."""
+    with guarded_log() as annotations:
+        job = None
+        try:
+            job = read_job(os.environ)
+            return _dispatch(read_inputs(os.environ), job, annotations)
+        except StageblameError as error:
+            problem = redact(str(error))
+        except KeyboardInterrupt:
+            problem = "The job was cancelled. The answers received so far are in the cache."
+        except Exception:  # noqa: BLE001 - Python's own exit code, 1, would read as a regression
+            problem = redact(f"stageblame itself failed, which is a bug.\n{traceback.format_exc()}")
+        annotations.append(Annotation("error", problem))
+        if job:
+            add_to_summary(job, render_markdown(Report(verdict="error", errors=[problem])))
+            set_outputs(job, {"verdict": "error"})
+        return 2
+
+
+def _dispatch(inputs: Inputs, job: Job, annotations: list[Annotation]) -> int:
+    withhold_from_children(inputs.github_token)
+    match read_event(job):
+        case Nothing(why):
+            print(why)
+            return 0
+        case NewComment() as comment:
+            return answer_comment(comment, inputs, job)
+        case event:
+            with (
+                chdir(job.workspace),
+                handing_back(job.workspace, _other_mounts(inputs, job)),
+                Installer(inputs.install, inputs.config) as installer,
+                _cancellable(installer.cancel),
+            ):
+                check_job = CheckJob(event, inputs, job, installer, annotations)
+                return check_job.fill_shard() if inputs.shard else check_job.judge()
+
+
+def _other_mounts(inputs: Inputs, job: Job) -> list[Path]:
+    """The runner's folders, besides the workspace, that we or the user's code write to."""
+    folders = [cache_folder(inputs, job), Path.home() if job.in_container else None]
+    return [folder for folder in folders if folder]
+
+
+@contextmanager
+def _cancellable(stop: Callable[[], None]) -> Iterator[None]:
+    """The runner cancels with SIGINT and then SIGTERM. Either one unwinds, which saves the cache."""
+
+    def cancel(_signal: int, _frame: FrameType | None) -> None:
+        stop()
+        raise KeyboardInterrupt
+
+    before = {number: signal.signal(number, cancel) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
