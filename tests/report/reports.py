@@ -118,7 +118,7 @@ def two_edits(**fields):
     draft = edited(
         "draft",
         frozen=scores(compared(0.91, 0.92), judged=True),
-        in_chain=scores(compared(0.91, 0.84, n=400, margin=0.029), judged=True),
+        in_chain=scores(compared(0.91, 0.84, "worse", n=400, margin=0.029), judged=True),
         share=share(0.003),
     )
     misread = Diagnosis(
@@ -126,7 +126,7 @@ def two_edits(**fields):
     )
     usual = {
         "blamed": ["classify"],
-        "blocks": [drop("classify"), drop()],
+        "blocks": [drop("draft", "in_chain"), drop(), drop("classify")],
         "advice": Advice(revert=["classify"], keep=["draft"], score=0.913),
         "end_to_end": compared(0.91, 0.84, "worse", n=400, margin=0.029),
         "end_to_end_judged": True,

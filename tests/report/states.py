@@ -74,7 +74,7 @@ STATES = {
         "error",
         edited("classify", FALLEN),
         errors=["The cap of 500 calls left a suspected drop undecided. Raise max_calls."],
-        notes=[Note(kind="undecided", items=["confirmation"])],
+        notes=[Note(kind="undecided", items=["confirming a drop: the cap was reached"])],
     ),
     "one revision": report(
         "pass",
@@ -134,7 +134,7 @@ STATES = {
     ),
     "a changed stage that only gets worse input": regression(
         edited("extract", STEADY),
-        edited("classify", STEADY, in_chain=scores(FALLEN)),
+        edited("classify", in_chain=scores(FALLEN)),
         blamed=["extract"],
         blocks=[drop("classify", "in_chain")],
         end_to_end=TOTAL_STEADY,
@@ -161,6 +161,16 @@ STATES = {
         kind="pair",
         blocks=[drop()],
         end_to_end=TOTAL_FALLEN,
+    ),
+    "a pair of a stage and the wiring": regression(
+        edited("extract", STEADY, share=share(-0.035, "worse")),
+        blamed=["extract"],
+        kind="pair",
+        wiring_changed_by=["app/chain.py"],
+        wiring_share=share(-0.035, "worse"),
+        blocks=[drop()],
+        end_to_end=TOTAL_FALLEN,
+        advice=Advice(revert=["wiring"], keep=["extract"], score=0.91),
     ),
     "a shared edit": regression(
         edited("extract", FALLEN),

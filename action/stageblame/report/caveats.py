@@ -9,7 +9,6 @@ _FIXED_WORDS = {
     "frozen_only": "The integration set was skipped, so harm to later stages would be missed.",
     "untracked_config": "The config is not in git, so it did not come from the base: both sides use it.",
     "first_config": "This change adds the config, so head is scored alone. Later changes are gated.",
-    "withdrawn": "A drop on the first draw did not repeat on fresh draws. The fresh ones are shown.",
     "drift": "The provider's answers had moved since they were cached, so they were drawn again.",
 }
 
@@ -20,7 +19,7 @@ def warnings(notes: list[Note]) -> list[Text]:
 
 
 def remarks(notes: list[Note]) -> list[Text]:
-    return list(dict.fromkeys(_sentence(note) for note in notes if note.kind not in _BROKEN))
+    return [_sentence(note) for note in notes if note.kind not in _BROKEN]
 
 
 def set_name(stage: str | None) -> Text:
@@ -47,6 +46,8 @@ def _sentence(note: Note) -> Text:
             return say("The scores leave out {} of {} that could not be measured{}.", cases, where, causes)
         case "already_failing":
             return say("Already failing at base in {}, so not blocking: {}.", where, names)
+        case "withdrawn":
+            return say("A drop in {} did not repeat on fresh draws, which are the ones shown.", where)
         case "undecided":
             return say("The cap on calls or an outage left work undone{}.", causes)
         case "not_separated":

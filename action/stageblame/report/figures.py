@@ -30,7 +30,7 @@ def delta_range(interval: Interval, digits: int = 1) -> Text:
 
 
 def digits_for(scores: Comparison | Sides) -> int:
-    """Whole points where that loses nothing, so that the two sides always add up to their difference."""
+    """Whole points where that loses nothing."""
     known = [score * 100 for score in (scores.base, scores.head) if score is not None]
     return 0 if all(math.isclose(score, round(score)) for score in known) else 1
 

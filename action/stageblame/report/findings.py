@@ -6,7 +6,7 @@ from stageblame.evidence.levels import TOLERATED_DROP
 from stageblame.report import figures, readings
 from stageblame.report.model import Advice, Block, Culprit, Diagnosis, Dilution, Report, StageReport
 from stageblame.report.text import Text, joined, listed, mention, quote, say, strong
-from stageblame.report.wording import harm
+from stageblame.report.wording import PLACES, harm, pair
 
 
 def findings(report: Report) -> list[Text]:
@@ -24,15 +24,32 @@ def findings(report: Report) -> list[Text]:
 
 
 def blocks(report: Report) -> list[Text]:
-    """Each reason for a regression verdict, with its numbers or its cases."""
-    return [
-        say("{} {}{}.", block.stage or say("The pipeline"), harm(report, block), _evidence(report, block))
-        for block in report.blocks
-    ]
+    """Each reason for a regression verdict, from the stage outwards, with its numbers or its cases."""
+    ordered = sorted(report.blocks, key=lambda block: list(PLACES).index(block.where))
+    return [_block(report, block) for block in ordered if not _repeats_end_to_end(report, block)]
 
 
 def dilution(report: Report) -> list[Text]:
     return [_dilution(report.dilution)] if report.dilution and report.command == "check" else []
+
+
+def _repeats_end_to_end(report: Report, block: Block) -> bool:
+    """The last stage's score in the chain usually is the end-to-end score."""
+    return (
+        (block.rule, block.where) == ("drop", "in_chain")
+        and readings.comparison_behind(report, block) == report.end_to_end
+        and any((other.rule, other.where) == ("drop", "end_to_end") for other in report.blocks)
+    )
+
+
+def _block(report: Report, block: Block) -> Text:
+    if block.stage is None:
+        who = say("The pipeline")
+    elif report.culprits and block.stage not in report.blamed:
+        who = say("As a result, {}", block.stage)
+    else:
+        who = say("{}", block.stage)
+    return say("{} {}{}.", who, harm(report, block), _evidence(report, block))
 
 
 def _evidence(report: Report, block: Block) -> Text:
@@ -40,7 +57,7 @@ def _evidence(report: Report, block: Block) -> Text:
         scores = readings.scores_behind(report, block)
         for category in scores.categories if scores else []:
             if category.name == block.category and category.floor is not None:
-                return say(": {}, under {}", figures.sides(category), figures.points(category.floor, 0))
+                return say(": {}, under {}", figures.sides(category, 1), figures.points(category.floor, 0))
     if block.rule == "drop" and (comparison := readings.comparison_behind(report, block)):
         return say(": {} over {}", figures.sides(comparison, 1), figures.counted(comparison.n, "case"))
     return say(": {}", listed(block.cases)) if block.cases else Text()
@@ -50,7 +67,7 @@ def _joint_cause(culprit: Culprit) -> Text:
     stages, paths = listed(culprit.stages), listed(culprit.paths)
     match culprit.kind:
         case "pair":
-            return say("The edits to {} hurt only together: revert one, or make them agree.", stages)
+            return say("The edits to {} hurt only together: revert one, or make them agree.", pair(culprit))
         case "shared edit":
             return say("One edit, to {}, reaches {}: fix or revert it there.", paths, stages)
         case "wiring":
@@ -90,7 +107,7 @@ def _where(stage: StageReport) -> Text:
 def _diagnosis(found: Diagnosis) -> Text:
     cases = figures.counted(found.count, "case")
     detail = quote(found.detail) if found.detail else Text()
-    commonest = say(", most often with: {}", detail) if detail else Text()
+    commonest = say(". The commonest reason: {}", detail) if detail else Text()
     output = (
         say("{} from {}", found.field, found.stage) if found.field else say("the output of {}", found.stage)
     )
@@ -101,7 +118,8 @@ def _diagnosis(found: Diagnosis) -> Text:
         case "content":
             lead = say("{} {} is well formed but wrong", strong(say("Fix the content:")), found.stage)
             if found.expected is None or found.got is None:
-                return say("{} on {}{}.", lead, cases, commonest)
+                field = say(", mostly in {}", found.field) if found.field else Text()
+                return say("{} on {}{}{}.", lead, cases, field, commonest)
             verb = say("case now goes" if found.count == 1 else "cases now go")
             return say(
                 "{}. {} {} {} to {}.", lead, figures.number(found.count), found.expected, verb, found.got
@@ -125,14 +143,20 @@ def _diagnosis(found: Diagnosis) -> Text:
 
 
 def _advice(report: Report, advice: Advice) -> Text:
-    action = say("Reverting {}", listed(advice.revert) or say("the wiring"))
+    action = say("Reverting {}", _edits(report, advice.revert))
     if advice.keep:
-        action = say("{} and keeping {}", action, listed(advice.keep))
+        action = say("{} and keeping {}", action, _edits(report, advice.keep))
     total = report.end_to_end
     against = Text()
     if total and total.base is not None:
         against = say(", against {} at base", figures.points(total.base))
     return say("{} measures {} end to end{}.", action, strong(figures.points(advice.score)), against)
+
+
+def _edits(report: Report, names: list[str]) -> Text:
+    """The one edit that is not a stage's is the wiring's."""
+    stages = {stage.name for stage in report.stages}
+    return listed([name if name in stages else say("the wiring") for name in names])
 
 
 def _settling(report: Report) -> Text:

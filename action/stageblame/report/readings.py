@@ -1,7 +1,7 @@
 """Questions that the views ask of a report. Each has one answer, so the heading and the rows agree."""
 
 from stageblame.evidence.levels import TOLERATED_DROP
-from stageblame.report.model import Block, Comparison, Note, Report, Scores, StageReport
+from stageblame.report.model import Block, Comparison, Culprit, Note, Report, Scores, StageReport
 
 
 def noted(report: Report, *kinds: str) -> list[Note]:
@@ -22,6 +22,11 @@ def stages_named(report: Report, names: list[str]) -> list[StageReport]:
 
 def migrating(report: Report) -> list[StageReport]:
     return [stage for stage in report.stages if stage.migration and report.verdict == "regression"]
+
+
+def involves_wiring(culprit: Culprit) -> bool:
+    """A pair that names one stage has the wiring as its other half."""
+    return culprit.kind == "wiring" or (culprit.kind == "pair" and len(culprit.stages) == 1)
 
 
 def comparisons(scores: Scores | None) -> dict[str, Comparison]:
@@ -57,8 +62,6 @@ def helps(stage: StageReport) -> bool:
 def safe_to_keep(report: Report, stage: StageReport) -> bool:
     """Not being blamed is not enough: the edit's share must have been measured, and rule out real harm."""
     if stage.name in report.blamed or stage.share is None or stage.share.interval[0] <= -TOLERATED_DROP:
-        return False
-    if any(block.stage == stage.name for block in report.blocks):
         return False
     if any(found.stage == stage.name and found.kind == "compensation" for found in report.diagnoses):
         return False

@@ -155,10 +155,10 @@ def _method(report: Report) -> Iterator[Text]:
         *(strong(say(term)) for term in ("Conformance", "Correctness", "Frozen inputs")),
     )
     if readings.scored_alone(report):
-        yield say("Brackets hold each score's interval.")
+        yield say("Brackets hold each score's 95% interval.")
         return
     yield say(
-        "Base and head ran on the same cases. Brackets hold the change and its interval. "
+        "Base and head ran on the same cases. Brackets hold the change and its 95% interval. "
         "A {} is that edit's part of the end-to-end change. "
         "{} is the lowest in its row, for a drop, before the correction over the whole run.",
         *(strong(say(term)) for term in ("share", "p")),

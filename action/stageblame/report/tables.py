@@ -83,10 +83,10 @@ def result(report: Report, stage: StageReport) -> Cell:
     """A stage is marked as bad exactly when it is blamed."""
     if stage.name in report.blamed:
         return Cell(say(_offence(report, stage)), tone="bad")
-    if any(block.stage == stage.name for block in report.blocks):
-        return Cell(say("hurt by another edit" if report.culprits else "worse in the chain"))
     if report.verdict == "regression" and not report.culprits:
         return Cell(say("not ruled out"))
+    if not stage.frozen and any(block.stage == stage.name for block in report.blocks):
+        return Cell(say("hurt by another edit"))
     measured = [*readings.comparisons(stage.frozen or stage.in_chain).values(), stage.share]
     compared = [each for each in measured if each and each.delta is not None]
     if any(each.movement == "worse" for each in compared):
@@ -138,7 +138,7 @@ def _stage_rows(report: Report, stage: StageReport) -> Iterator[list[Cell]]:
 
 def _wiring_row(report: Report) -> list[Cell]:
     share = report.wiring_share
-    if any(culprit.kind == "wiring" for culprit in report.culprits):
+    if any(map(readings.involves_wiring, report.culprits)):
         outcome = _WORSE
     else:
         outcome = (

@@ -23,13 +23,19 @@ def heading(report: Report) -> Text:
     return _inconclusive(report) if report.verdict == "inconclusive" else _passed(report).capitalised()
 
 
-def subject(culprit: Culprit) -> Text:
+def pair(culprit: Culprit) -> Text:
+    return listed(
+        [*culprit.stages, say("the wiring")] if readings.involves_wiring(culprit) else culprit.stages
+    )
+
+
+def _subject(culprit: Culprit) -> Text:
     if culprit.kind == "wiring":
         return say("the change to the wiring")
     if culprit.kind == "shared edit":
         return say("the shared edit to {}", listed(culprit.paths, 3))
     if culprit.kind == "pair":
-        return say("combining the edits to {}", listed(culprit.stages))
+        return say("combining the edits to {}", pair(culprit))
     return listed(culprit.stages)
 
 
@@ -68,7 +74,7 @@ def _regression(report: Report) -> Text:
     if len(others) > _MOST_CLAUSES:
         clauses = [say("the edits to {} make the pipeline worse", listed(report.blamed, 4))]
     else:
-        clauses = [say("{} {}", subject(culprit), _charge(report, culprit)) for culprit in others]
+        clauses = [say("{} {}", _subject(culprit), _charge(report, culprit)) for culprit in others]
     if migrations:
         return joined("; ", [_migration(migrations), *clauses])
     if not clauses:
@@ -92,8 +98,8 @@ def _migration(stages: list[StageReport]) -> Text:
 def _charge(report: Report, culprit: Culprit) -> Text:
     """The cost end to end if the culprit is shown to have one, in the very number that its row has."""
     stages = readings.stages_named(report, culprit.stages)
-    measured = [report.wiring_share] if culprit.kind == "wiring" else [stage.share for stage in stages]
-    shares = [share for share in measured if share]
+    wiring = report.wiring_share if readings.involves_wiring(culprit) else None
+    shares = [share for share in [*(stage.share for stage in stages), wiring] if share]
     total = report.end_to_end
     if len(report.culprits) == 1 and total and total.movement == "worse":
         cost = sum(share.delta for share in shares) if shares else total.delta or 0
