@@ -10,6 +10,9 @@ demo: .venv/.runtime
 test: .venv/.dev
 	$(BIN)/pytest -q -n auto
 
+test-mutation: .venv/.dev
+	$(BIN)/python -m tests.changes.python.mutation
+
 test-browser: .venv/.dev .venv/.browser
 	@command -v chromium >/dev/null || { apt-get update -qq && apt-get install -y -qq chromium; }
 	$(BIN)/pytest -q tests/browser

@@ -2,7 +2,8 @@
 
 import ast
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from stageblame.changes.python import libraries
 from stageblame.changes.python.effects import MAY_NOT_IMPORT, RUNS_AT_IMPORT, Effects
@@ -50,12 +51,20 @@ class Calls(ABC):
     def _statement(self) -> Statement:
         return self._running[-1]
 
-    def _begin(self, statement: Statement) -> None:
+    @contextmanager
+    def _within(self, statement: Statement) -> Iterator[None]:
         self._running.append(statement)
+        self.effects.order.append(statement)
         self._calls_left = _CALLS_PER_STATEMENT
+        yield
+        self._running.pop()
 
     def _affect_everything(self, why: str = RUNS_AT_IMPORT) -> None:
         self.effects.everywhere.setdefault(self._statement, why)
+
+    def _note_unresolved(self, name: str) -> None:
+        self._affect_everything(MAY_NOT_IMPORT)
+        self.effects.unresolved[self._statement].add(name)
 
     def _note_change(self, maker: Statement | None) -> None:
         if maker and maker is not self._statement:
@@ -109,7 +118,7 @@ class Calls(ABC):
         if name in names or children:
             return union(names.get(name, ()), children)
         if not name.startswith("__"):
-            self._affect_everything(MAY_NOT_IMPORT)
+            self._note_unresolved(name)
         return (Library(name),)
 
     def _call(self, callees: Values, arguments: Arguments, unused: bool = False) -> Values:
@@ -158,12 +167,17 @@ class Calls(ABC):
         if unused:
             self._change([callee], arguments.all)
         # A library's wrapper, such as `partial` or `cache`, runs what it wraps and may keep the result.
-        results = self._call_back(within(callee.holds), union(callee.holds, arguments.all))
+        results = self._call_back((callee,), union(callee.holds, arguments.all))
         made = Thing(self._statement, "object", union([callee], arguments.all))
         return union([made, callee], results) if results else (made,)
 
     def _call_back(self, candidates: Values, arguments: Values) -> Values:
-        functions = [each for each in candidates if isinstance(each, Method) or _is_function(each)]
+        wrapped = within(
+            tuple(each for each in candidates if isinstance(each, Thing) and each.kind == "object")
+        )
+        functions = [
+            each for each in union(candidates, wrapped) if isinstance(each, Method) or _is_function(each)
+        ]
         return self._call(tuple(functions), Arguments(anywhere=within(arguments)))
 
     def _call_library(self, name: str, arguments: Arguments, unused: bool) -> Values:
@@ -210,7 +224,7 @@ class Calls(ABC):
             )
         held = union([receiver], arguments.all)
         if libraries.calls_back(name):
-            held = union(held, self._call_back(within(held), held))
+            held = union(held, self._call_back(held, held))
         return within(held) if libraries.gives_a_part(name) else (Thing(self._statement, "object", held),)
 
 

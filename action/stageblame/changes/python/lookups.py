@@ -4,6 +4,7 @@ import ast
 import posixpath
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from stageblame.changes.python.finder import Finder
 from stageblame.changes.python.modules import Statement
@@ -19,14 +20,28 @@ _NEVER_READS = {"dirname", "join", "joinpath", "Path", "str", "abspath", "realpa
 _NAMES_A_FILE = re.compile(rf"{ROOT}.*|[\w.-]+/\S*|\S*\.[A-Za-z]\w*")
 
 
+@dataclass
+class Named:
+    """Code that is named in strings. It grows with each walk, and the next walk starts from it."""
+
+    modules: dict[str, str] = field(default_factory=dict)
+    """Python files that may be imported or run, each with the cause."""
+    packages: dict[str, None] = field(default_factory=dict)
+    """Packages that are imported only to find the data in them."""
+    import_paths: dict[str, None] = field(default_factory=dict)
+    """Folders that may be put on `sys.path`."""
+
+    def count(self) -> int:
+        return len(self.modules) + len(self.packages) + len(self.import_paths)
+
+
 class Lookups:
-    def __init__(self, finder: Finder, statements: Iterable[Statement], entry: str, cwd: str) -> None:
+    def __init__(
+        self, finder: Finder, statements: Iterable[Statement], entry: str, cwd: str, named: Named
+    ) -> None:
         self.files: dict[str, str | None] = {}
         """Files that may be read, each with the cause if its path is not spelt out."""
-        self.modules: dict[str, str] = {}
-        """Python files that may be imported or run by name, each with the cause."""
-        self.import_paths: dict[str, None] = {}
-        """Folders that may be put on `sys.path`."""
+        self._named = named
         self._finder, self._tree, self._cwd = finder, finder.tree, cwd
         self._evaluator = Evaluator(finder, statements, entry)
         self._named_folders = {cwd: None}
@@ -66,6 +81,8 @@ class Lookups:
                 each.module.path: f"{statement.label} reads source code"
                 for each, _, _ in self._evaluator.nodes
             }
+        elif name == "files" and call.args:
+            self._import_package(call.args[0], place)
         elif name == "PackageLoader" or (name in _READS_A_PACKAGE and len(call.args) > 1):
             self._read_package(call, place, statement)
         elif subject and name in _READS_ITSELF and _is_a_path_method(call):
@@ -88,7 +105,11 @@ class Lookups:
         package, *inside = [value for _, value in _arguments(call)] or [ast.Constant(None)]
         names = self._evaluator.patterns(inside[0], place) if inside else ("templates",)
         folders = self._evaluator.package_folders(package, place)
+        self._import_package(package, place)
         self._read(tuple(f"{folder}/{name}" for folder in folders for name in names), call, statement)
+
+    def _import_package(self, package: ast.expr, place: Place) -> None:
+        self._named.packages |= dict.fromkeys(self._evaluator.patterns(package, place))
 
     def _hand_over(self, call: ast.Call, place: Place, statement: Statement) -> None:
         """A library that is given a folder or a glob may read anything in it."""
@@ -113,12 +134,12 @@ class Lookups:
                 shown = path.replace(ANY, "*")
                 matches = self._matching(path) + (self._matching(f"{path}/{ANY}") if folders else [])
                 self._add_data(matches, f"{statement.label} reads {shown}")
-                self.modules |= dict.fromkeys(
+                self._named.modules |= dict.fromkeys(
                     matches if path.endswith(".py") else [], f"{statement.label} names {shown}"
                 )
             elif path in self._tree.files and path.endswith(".py"):
                 if path != statement.module.path:
-                    self.modules[path] = f"{statement.label} names {path}"
+                    self._named.modules[path] = f"{statement.label} names {path}"
             elif path in self._tree.files:
                 self.files[path] = None
             elif path in self._tree.folders and folders:
@@ -138,7 +159,8 @@ class Lookups:
         starts = [self._cwd, posixpath.dirname(statement.module.path)]
         paths = (posixpath.normpath(posixpath.join(ROOT, start, pattern)) for start in starts)
         inside = [path.removeprefix(ROOT).lstrip("/") for path in paths if path.startswith(ROOT)]
-        found = [path for path in inside if path in self._tree.files or path in self._tree.folders]
+        literal = [] if ANY in pattern else inside
+        found = [path for path in literal if path in self._tree.files or path in self._tree.folders]
         return found[:1] or list(dict.fromkeys(inside))
 
     def _matching(self, pattern: str, paths: Iterable[str] | None = None) -> list[str]:
@@ -158,7 +180,7 @@ class Lookups:
             )
             for start in starts:
                 for ending in (".py", "/__init__.py"):
-                    self.modules |= dict.fromkeys(self._matching(start + stem + ending), why)
+                    self._named.modules |= dict.fromkeys(self._matching(start + stem + ending), why)
 
     def _edit_import_paths(self, edit: ast.AST, place: Place) -> None:
         match edit:
@@ -174,7 +196,7 @@ class Lookups:
                 else path.removeprefix(ROOT).lstrip("/")
             )
             wanted = ANY if ANY in pattern and ".." in pattern else wanted
-            self.import_paths |= dict.fromkeys(self._matching(wanted, sorted(self._tree.folders)))
+            self._named.import_paths |= dict.fromkeys(self._matching(wanted, sorted(self._tree.folders)))
 
 
 def _arguments(call: ast.Call) -> list[tuple[str, ast.expr]]:

@@ -67,6 +67,11 @@ class Statement:
     def imports(self) -> list[Import]:
         return [each for node in in_scope([self.node]) for each in imports_of(node)]
 
+    @property
+    def is_container(self) -> bool:
+        node = self.node
+        return isinstance(node, ast.Assign | ast.AnnAssign) and isinstance(node.value, ast.List | ast.Dict)
+
     @cached_property
     def methods(self) -> dict[str, list["Statement"]]:
         found = defaultdict(list)
@@ -74,6 +79,13 @@ class Statement:
             if isinstance(node, Def):
                 found[node.name].append(Statement(self.module, node, inside=self))
         return dict(found)
+
+    @cached_property
+    def plain_calls(self) -> dict[ast.Call, "Statement"]:
+        """Calls such as `client()` in `Agent(client(), PROMPT)`, whose effects owe nothing to the rest."""
+        if not isinstance(self.node, ast.Assign | ast.AnnAssign) or not self.node.value:
+            return {}
+        return {call: Statement(self.module, ast.Expr(call)) for call in _plain_calls(self.node.value)}
 
     @cached_property
     def own_code(self) -> ast.stmt:
@@ -148,6 +160,19 @@ def _run_by_class_body(node: ast.stmt) -> list[ast.stmt]:
     heading = copy.copy(node)
     heading.body = []
     return [heading]
+
+
+def _plain_calls(node: ast.AST) -> Iterator[ast.Call]:
+    if not isinstance(node, ast.Call | ast.keyword | ast.BinOp | ast.Attribute | ast.List | ast.Dict):
+        return
+    for child in ast.iter_child_nodes(node):
+        match child:
+            case ast.Call(ast.Name(), [], named) if all(
+                isinstance(each.value, ast.Constant) for each in named
+            ):
+                yield child
+            case _:
+                yield from _plain_calls(child)
 
 
 def _salvage(text: str) -> Iterator[ast.stmt]:

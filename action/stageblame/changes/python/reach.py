@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from stageblame.changes.python.finder import Finder, Tree
-from stageblame.changes.python.lookups import Lookups
+from stageblame.changes.python.lookups import Lookups, Named
 from stageblame.changes.python.modules import Statement
 from stageblame.changes.python.targets import definitions, split_target
 from stageblame.changes.python.walk import Walk
@@ -57,20 +57,20 @@ class Sources:
     def _explore(self, target: str, stop_at: Collection[str]) -> tuple[Walk, Lookups]:
         """Walk again for as long as the code reached names more modules, or more places to find them."""
         name, chain = split_target(target)
-        added_paths: dict[str, None] = {}
-        named: dict[str, str] = {}
+        named = Named()
         while True:
-            finder = Finder(self._tree, self._import_paths, list(added_paths))
+            finder = Finder(self._tree, self._import_paths, list(named.import_paths))
             stops = [each for stop in stop_at if stop != target for each in definitions(finder, stop)]
             walk = Walk(finder, definitions(finder, target), stops)
             walk.enter(finder.steps(name), chain)
-            for path, why in named.items():
+            for package in named.packages:
+                walk.enter(finder.steps(tuple(package.split("."))), ("__path__",))
+            for path, why in named.modules.items():
                 walk.enter(self._tree.steps_to(path), (), why)
-            lookups = Lookups(finder, walk.reached, chain[-1] if chain else "", self._cwd)
-            if lookups.modules.keys() <= named.keys() and lookups.import_paths.keys() <= added_paths.keys():
+            known = named.count()
+            lookups = Lookups(finder, walk.reached, chain[-1] if chain else "", self._cwd, named)
+            if named.count() == known:
                 return walk, lookups
-            named |= lookups.modules
-            added_paths |= lookups.import_paths
 
     def _files(self, walk: Walk, lookups: Lookups) -> dict[str, str | None]:
         found = dict(lookups.files)
@@ -88,13 +88,13 @@ class Sources:
 
 
 def _symbols(walk: Walk) -> Iterator[Dependency]:
-    turns = _turns(walk)
+    turns, unresolved = _turns(walk), walk.effects.unresolved
     groups: dict[tuple[str, str], list[Statement]] = defaultdict(list)
     for statement in walk.reached:
         if statement.module.parsed:
             groups[statement.module.path, statement.label].append(statement)
     for (path, label), group in groups.items():
-        prints = [(each.fingerprint, turns.get(each, 0)) for each in group]
+        prints = [(each.fingerprint, turns.get(each, 0), sorted(unresolved.get(each, ()))) for each in group]
         yield Dependency(path, label, digest(prints), walk.reached[group[0]])
     for module, name in walk.missing:
         if module.path in walk.finder.tree.files and module.parsed and (module.path, name) not in groups:

@@ -43,9 +43,8 @@ class Rehearsal(Calls):
                 continue
             frame = self.effects.loaded[module] = Frame(module)
             for statement in module.statements:
-                self._begin(statement)
-                self._run(statement.node, frame)
-                self.effects.order.append(self._running.pop())
+                with self._within(statement):
+                    self._run(statement.node, frame)
 
     def _run_body(self, function: Function, frame: Frame) -> None:
         if isinstance(function, ast.Lambda):
@@ -126,6 +125,8 @@ class Rehearsal(Calls):
         for modules in steps:
             self.load(modules)
         values: Values = tuple(steps[-1] if wanted.name or wanted.alias else steps[0])
+        if steps[-1] or not libraries.surely_imports(wanted):
+            self.effects.readers.add(self._statement)
         if not steps[-1]:
             values = (Library(wanted.name or wanted.module[-1]),)
             if frame.maker is None and not libraries.surely_imports(wanted):
@@ -240,6 +241,9 @@ class Rehearsal(Calls):
             case ast.Subscript(subject, key):
                 self._value(key, frame)
                 return within(self._value(subject, frame))
+            case ast.Call() if part := self._statement.plain_calls.get(node):
+                with self._within(part):
+                    return self._value_of_call(node, frame, unused)
             case ast.Call():
                 return self._value_of_call(node, frame, unused)
             case ast.Lambda():
@@ -291,5 +295,5 @@ class Rehearsal(Calls):
         if holder := frame.holder(name):
             return holder.names[name]
         if not libraries.is_builtin(name) and not frame.holder("*"):
-            self._affect_everything(MAY_NOT_IMPORT)
+            self._note_unresolved(name)
         return (Library(name),)

@@ -3,12 +3,14 @@
 import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 Def = ast.FunctionDef | ast.AsyncFunctionDef
 Function = Def | ast.Lambda
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 Chain = tuple[str, ...]
 """`a.b.c` as `("a", "b", "c")`."""
+Purpose = Literal["read", "decorate", "store"]
 
 _GENERICS = {"Optional", "Union", "List", "Dict", "Sequence", "Type", "list", "dict", "set", "tuple", "type"}
 
@@ -26,12 +28,16 @@ class Import:
         return self.alias or self.name or self.module[0]
 
 
+Scope = dict[str, list[Import | None]]
+"""A function's own names, each with the imports that bind it. None marks one declared global."""
+
+
 @dataclass(frozen=True)
 class Reference:
     chain: Chain
     imported: Import | None
     """The import inside a function that gave the first name; None for a global."""
-    decorates: bool
+    purpose: Purpose
 
 
 def imports_of(node: ast.AST) -> list[Import]:
@@ -113,8 +119,8 @@ class Uses(ast.NodeVisitor):
         """Names, attributes and one-word strings: any of them may name a method."""
         self.looks_up_names = False
         """Whether it reaches attributes that it does not spell, or hands `self` to other code."""
-        self._scopes: list[dict[str, list[Import]]] = []
-        self._decorating = False
+        self._scopes: list[Scope] = []
+        self._purpose: Purpose = "read"
         self.visit(node)
 
     def visit_Name(self, node: ast.Name) -> None:
@@ -126,6 +132,20 @@ class Uses(ast.NodeVisitor):
         if isinstance(node.target, ast.Name):
             self._refer((node.target.id,))
         self.generic_visit(node)
+
+    def visit_Assign(self, node: ast.Assign) -> None:
+        match node.targets:
+            case [ast.Subscript(ast.Name(name), key)]:
+                self._visit_store(name, key, node.value)
+            case _:
+                self.generic_visit(node)
+
+    def visit_Expr(self, node: ast.Expr) -> None:
+        match node.value:
+            case ast.Call(ast.Attribute(ast.Name(name), "append"), [item]):
+                self._visit_store(name, item)
+            case _:
+                self.generic_visit(node)
 
     def visit_Attribute(self, node: ast.Attribute) -> None:
         self.words.add(node.attr)
@@ -161,11 +181,11 @@ class Uses(ast.NodeVisitor):
     def visit_ClassDef(self, node: ast.ClassDef) -> None:
         # A class body falls back on the globals, so its own names hide nothing.
         self._visit_decorators(node)
-        own: dict[str, list[Import]] = {}
+        own: Scope = {}
         for child in [*node.bases, *node.keywords, *node.body, *getattr(node, "type_params", [])]:
             self._visit_in(own, [child])
         for each in (each for child in in_scope(node.body) for each in imports_of(child)):
-            self.references[Reference((each.binds,), each, decorates=False)] = None
+            self.references[Reference((each.binds,), each, "read")] = None
 
     def visit_FunctionDef(self, node: Def) -> None:
         self._visit_decorators(node)
@@ -180,7 +200,7 @@ class Uses(ast.NodeVisitor):
     def visit_Lambda(self, node: Function) -> None:
         self.visit(node.args)
         inside = list(in_scope(body_of(node)))
-        scope: dict[str, list[Import]] = {each.arg: [] for each in parameters(node)}
+        scope: Scope = {each.arg: [] for each in parameters(node)}
         scope |= {name: [] for child in inside for name in names_bound(child)}
         for each in (each for child in inside for each in imports_of(child)):
             scope[each.binds].append(each)
@@ -188,7 +208,8 @@ class Uses(ast.NodeVisitor):
             scope.pop(name, None)
         for name in declared(inside, ast.Global):
             for each in scope.pop(name, []):
-                self.references[Reference((name,), each, decorates=False)] = None
+                self.references[Reference((name,), each, "read")] = None
+            scope[name] = [None]
         self._visit_in(scope, body_of(node))
 
     def generic_visit(self, node: ast.AST) -> None:
@@ -196,10 +217,10 @@ class Uses(ast.NodeVisitor):
             return super().generic_visit(node)
         self.visit(node.generators[0].iter)
         targets = in_scope(generator.target for generator in node.generators)
-        scope: dict[str, list[Import]] = {name: [] for target in targets for name in names_bound(target)}
+        scope: Scope = {name: [] for target in targets for name in names_bound(target)}
         return self._visit_in(scope, ast.iter_child_nodes(node))
 
-    def _visit_in(self, scope: dict[str, list[Import]], nodes: Iterable[ast.AST]) -> None:
+    def _visit_in(self, scope: Scope, nodes: Iterable[ast.AST]) -> None:
         self._scopes.append(scope)
         for node in nodes:
             self.visit(node)
@@ -211,12 +232,20 @@ class Uses(ast.NodeVisitor):
         else:
             self.generic_visit(node)
 
+    def _visit_store(self, container: str, *stored: ast.expr) -> None:
+        self.words.add("append")
+        self._purpose = "store"
+        self._refer((container,))
+        self._purpose = "read"
+        for node in stored:
+            self.visit(node)
+
     def _visit_decorators(self, node: Def | ast.ClassDef) -> None:
         for decorator in node.decorator_list:
             callee = decorator.func if isinstance(decorator, ast.Call) else decorator
-            self._decorating = bool(chain_of(callee))
+            self._purpose = "decorate" if chain_of(callee) else "read"
             self.visit(callee)
-            self._decorating = False
+            self._purpose = "read"
             if isinstance(decorator, ast.Call):
                 for argument in [*decorator.args, *decorator.keywords]:
                     self.visit(argument)
@@ -239,4 +268,4 @@ class Uses(ast.NodeVisitor):
         self.words.update(chain)
         scope = next((scope for scope in reversed(self._scopes) if chain[0] in scope), None)
         for origin in [None] if scope is None else scope[chain[0]]:
-            self.references[Reference(chain, origin, self._decorating)] = None
+            self.references[Reference(chain, origin, self._purpose)] = None

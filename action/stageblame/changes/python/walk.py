@@ -1,12 +1,12 @@
 """From one function to every statement that it can reach."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Collection, Iterable
 
 from stageblame.changes.python.finder import Finder
 from stageblame.changes.python.modules import Module, Statement
 from stageblame.changes.python.rehearsal import Rehearsal
-from stageblame.changes.python.syntax import Chain, Import, Reference
+from stageblame.changes.python.syntax import Chain, Import, Purpose, Reference
 from stageblame.changes.python.targets import Definition
 
 _OWN_NAMESPACE = {"globals", "eval", "exec"}
@@ -28,8 +28,8 @@ class Walk:
         self._by_method = {each.plain_class for each in start}
         self._words = {word for each in start for word in each.chain}
         self._looks_up_names = False
-        self._seen: set[tuple[Module, Chain, bool]] = set()
-        self._used: dict[Statement, None] = {}
+        self._seen: set[tuple[Module, Chain, Purpose]] = set()
+        self._purposes: dict[Statement, set[Purpose]] = defaultdict(set)
         self._whole: set[Module] = set()
         self._all_loaded: str | None = None
         self._queue: deque[Statement] = deque()
@@ -38,7 +38,7 @@ class Walk:
         """Import a module and reach a name in it, or with no name the whole of it."""
         for modules in steps:
             self._rehearsal.load(modules)
-        self._attribute(steps[-1], chain, why, decorates=False)
+        self._attribute(steps[-1], chain, why, "read")
         while self._queue or self._add_indirect():
             self._expand(self._queue.popleft())
 
@@ -55,9 +55,7 @@ class Walk:
         if self._queue:
             return True
         for statement in list(self.reached):
-            self._include(self.effects.changers.get(statement, ()), f"it changes {statement.label} at import")
-        for statement in self._used:
-            self._include(self.effects.registrations.get(statement, ()), f"it is added to {statement.label}")
+            self._add_changes_to(statement)
         for module, (name, *_), _ in sorted(self._seen, key=lambda seen: (seen[0].path, seen[1])):
             self._include(self.effects.rebinders.get((module, name), ()), f"it sets {name} at import")
         for statement, cause in self.effects.everywhere.items():
@@ -66,6 +64,14 @@ class Walk:
             if widened := self._all_loaded if module.parsed else f"{module.path} does not parse":
                 self._include_whole(module, widened)
         return bool(self._queue)
+
+    def _add_changes_to(self, statement: Statement) -> None:
+        """Code that only adds to a registry does not depend on what else is in it."""
+        purposes = self._purposes[statement]
+        if purposes != {"store"} or not statement.is_container:
+            self._include(self.effects.changers.get(statement, ()), f"it changes {statement.label} at import")
+        if purposes != {"decorate"}:
+            self._include(self.effects.registrations.get(statement, ()), f"it is added to {statement.label}")
 
     def _methods_in_use(self, statement: Statement) -> list[Statement]:
         """All of a class's methods, unless the walk began at one and can tell which others that calls."""
@@ -78,14 +84,15 @@ class Walk:
         self._words |= uses.words
         self._looks_up_names |= uses.looks_up_names and statement.inside in self._by_method
         self._looks_up_names |= "getattr" in uses.words
+        self._include(statement.plain_calls.values(), why)
         for wanted in uses.imports:
             self._load(wanted, module)
         for reference in uses.references:
             self._widen_for(reference, statement)
             if reference.imported:
-                self._through(reference.imported, module, reference.chain[1:], why, reference.decorates)
+                self._through(reference.imported, module, reference.chain[1:], why, reference.purpose)
             else:
-                self._global(module, reference.chain, why, reference.decorates)
+                self._global(module, reference.chain, why, reference.purpose)
         if found := sorted(uses.words & _ANY_NAMESPACE):
             self._all_loaded = f"{statement.label} uses {found[0]}"
 
@@ -104,47 +111,46 @@ class Walk:
         return steps
 
     def _through(
-        self, wanted: Import, importer: Module, rest: Chain, why: str | None, decorates: bool
+        self, wanted: Import, importer: Module, rest: Chain, why: str | None, purpose: Purpose
     ) -> None:
         steps = self._load(wanted, importer)
         if wanted.name:
-            self._attribute(steps[-1], (wanted.name, *rest), why, decorates)
+            self._attribute(steps[-1], (wanted.name, *rest), why, purpose)
         else:
-            self._attribute(steps[-1] if wanted.alias else steps[0], rest, why, decorates)
+            self._attribute(steps[-1] if wanted.alias else steps[0], rest, why, purpose)
 
-    def _attribute(self, modules: list[Module], chain: Chain, why: str | None, decorates: bool) -> None:
+    def _attribute(self, modules: list[Module], chain: Chain, why: str | None, purpose: Purpose) -> None:
         for module in modules:
             if not chain or chain[0] == "__dict__":
                 self._include_whole(module, why or f"{module.path} is used as a whole, not by name")
                 continue
-            self._global(module, chain, why, decorates)
+            self._global(module, chain, why, purpose)
             if children := self.finder.children([module], chain[0]):
                 self._rehearsal.load(children)
-                self._attribute(children, chain[1:], why, decorates)
+                self._attribute(children, chain[1:], why, purpose)
             elif not self._offers(module, chain[0], set()):
                 self.missing[module, chain[0]] = None
-                self._global(module, ("__getattr__",), why, decorates)
+                self._global(module, ("__getattr__",), why, purpose)
 
-    def _global(self, module: Module, chain: Chain, why: str | None, decorates: bool) -> None:
+    def _global(self, module: Module, chain: Chain, why: str | None, purpose: Purpose) -> None:
         stopped = (module, chain[:1]) in self._stops or (module, chain[:2]) in self._stops
-        if stopped or (module, chain, decorates) in self._seen:
+        if stopped or (module, chain, purpose) in self._seen:
             return
-        self._seen.add((module, chain, decorates))
+        self._seen.add((module, chain, purpose))
         name = chain[0]
         for statement in module.binders.get(name, ()):
             self._include([statement], why)
-            if not decorates:
-                self._used[statement] = None
+            self._purposes[statement].add(purpose)
             for wanted in statement.imports:
                 if wanted.binds == name:
-                    self._through(wanted, module, chain[1:], why, decorates)
+                    self._through(wanted, module, chain[1:], why, purpose)
         writers = (statement for written, statement in module.global_writers if written == name)
         self._include(writers, why or f"it sets {name} with global")
         for statement, source in self._starred(module):
             if self._offers(source, name, set()) or self.finder.children([source], name):
                 self._include([statement], why)
-                self._global(source, ("__all__",), why, decorates)
-                self._attribute([source], chain, why, decorates)
+                self._global(source, ("__all__",), why, purpose)
+                self._attribute([source], chain, why, purpose)
 
     def _starred(self, module: Module) -> list[tuple[Statement, Module]]:
         return [
@@ -168,7 +174,7 @@ class Walk:
         assigned = [name for owner, name in self.effects.rebinders if owner is module]
         for name in [*module.binders, *assigned]:
             if name != "*":
-                self._global(module, (name,), why, decorates=False)
+                self._global(module, (name,), why, "read")
         stopped = {
             each for owner, chain in self._stops if owner is module for each in module.binders[chain[0]]
         }

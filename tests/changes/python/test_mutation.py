@@ -1,0 +1,23 @@
+import random
+
+import pytest
+
+from tests.changes.python.mutation import edits, interpreter, missed, programs, trials
+
+EDITS_PER_PROGRAM = 15  # `make test-mutation` tries them all
+
+
+@pytest.fixture(scope="module")
+def run():
+    with interpreter() as run:
+        yield run
+
+
+@pytest.mark.parametrize("program", list(programs()), ids=lambda program: program.name)
+def test_every_edit_that_changes_a_stages_output_marks_that_stage(program, run):
+    chosen = random.Random(program.name).sample(list(edits(program.files)), EDITS_PER_PROGRAM)
+
+    outcomes = list(trials(program, chosen, run))
+
+    assert any(trial.changed for each in outcomes for trial in each)
+    assert [trial for each in outcomes for trial in missed(each)] == []
