@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: demo real test-install test lint lock test-browser test-frameworks
+.PHONY: schema test-mutation demo real test-install test lint lock test-browser test-frameworks
 
 demo: .venv/.runtime
 	@$(BIN)/stageblame demo
@@ -32,6 +32,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+schema: .venv/.runtime
+	$(BIN)/python -c 'from stageblame.config.editors import json_schema; print(json_schema(), end="")' > docs/stageblame.schema.json
 
 lock: .venv/.dev
 	$(COMPILE) pyproject.toml -o requirements/runtime.txt

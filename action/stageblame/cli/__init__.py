@@ -8,7 +8,7 @@ import click
 
 from stageblame.errors import StageblameError
 
-COMMANDS = ["check", "plan", "run", "demo"]
+COMMANDS = ["check", "plan", "run", "init", "demo"]
 """Each is defined in the module of its name, which imports its job only when it runs."""
 
 
