@@ -61,7 +61,7 @@ def read_change(
 
     before, problem = None, None
     try:
-        before = Pipeline(base_revision, base_path).checked() if base_path else None
+        before = _read_base(base_revision, base_path, after) if base_path else None
     except InputError as error:
         problem = str(error)
     after.refuse_idle_watches(*filter(None, [before]))
@@ -75,6 +75,16 @@ def read_change(
         yardstick=yardstick_changes(before, after) if before else (),
         untracked_config=untracked,
     )
+
+
+def _read_base(revision: Revision, path: str, head: Pipeline) -> Pipeline:
+    """Fixtures that head has rewritten are read now: if they are broken, the change may be their repair."""
+    base = Pipeline(revision, path).checked()
+    at_head = {head.revision.files[file] for file in head.workspace.yardstick_files}
+    for written in base.workspace.fixtures:
+        if revision.files[base.workspace.resolve(written)] not in at_head:
+            base.cases(written)
+    return base
 
 
 def _fork_point(repository: Repository, head: str | None) -> str:

@@ -27,7 +27,7 @@ class Codebase:
             module = self._module(stage, stage.python)
             parts = self._reach(stage.python, stage.env)
             return self._code(stage.python, stage.env, parts + watched, salt), module
-        command = Command(self._workspace, stage)
+        command = Command(self._workspace, stage, self._paths_for(stage.env))
         return self._code(command.argv, stage.env, command.parts() + watched, salt), command.script
 
     def function(

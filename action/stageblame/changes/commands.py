@@ -2,10 +2,11 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from stageblame.changes.parts import Part
-from stageblame.changes.paths import is_outside, join, relative
+from stageblame.changes.paths import is_outside, join, lineage, relative
 from stageblame.changes.workspace import Workspace
 from stageblame.config.schema import Stage
 
@@ -16,17 +17,21 @@ SCRIPT_SUFFIXES = (
 IMPLIED_ENDINGS = ("", ".js", ".ts", ".mjs", ".cjs", ".tsx", ".json", ".rb", "/index.js", "/index.ts")
 QUOTED = re.compile(r"""(?=["'`]([^"'`\n]{1,200})["'`])""")
 PATH_LIKE = re.compile(r"[\w.@/-]*[./][\w.@/-]+")
+IMPORT = re.compile(r"^[ \t]*(?:from +(\.*)([\w.]*) +)?import +(\([^)]*|.*)", re.MULTILINE)
 NOT_RUN = re.compile(r"(?:^|/)(?:\.github/|(?:README|CHANGELOG|CONTRIBUTING|LICENSE)[^/]*$|\.gitignore$)")
 
 
 class Command:
-    def __init__(self, workspace: Workspace, stage: Stage) -> None:
+    def __init__(self, workspace: Workspace, stage: Stage, import_paths: Sequence[str]) -> None:
         self._workspace = workspace
+        self._import_paths = import_paths
         self._revision = workspace.revision
         self.argv = tuple(map(self._within_revision, stage.command or ()))
         self._refuse_missing_script(stage)
         words = [*self.argv, *(word for argument in self.argv for word in PATH_LIKE.findall(argument))]
         paths = [path for path in dict.fromkeys(map(workspace.resolve, words)) if not is_outside(path)]
+        modules = [f"{module}.__main__" for flag, module in pairwise(self.argv) if flag == "-m"]
+        paths += [path for module in modules for path in _module_files(module, import_paths)]
         self._files = [path for path in paths if path in self._revision.files]
         self._folders = [path for path in paths if path and self._revision.under(path)]
         self._scripts = [path for path in self._files if self._is_script(path)]
@@ -78,6 +83,8 @@ class Command:
     def _paths_in(self, script: str) -> Iterator[str]:
         text = (self._revision.read(script) or b"").decode(errors="replace")
         folders = {posixpath.dirname(self._revision.real(script)), self._workspace.folder}
+        if script.endswith(".py"):
+            yield from self._imported_by(script, text)
         for written in dict.fromkeys([*QUOTED.findall(text), *PATH_LIKE.findall(text)]):
             for path in sorted(join(folder, written.lstrip("/")) for folder in folders):
                 yield from (path + ending for ending in IMPLIED_ENDINGS)
@@ -85,3 +92,17 @@ class Command:
                     yield f"{path.removesuffix('.js')}.ts"  # TypeScript imports a file by its compiled name
                 if written.startswith("../") and written.strip("./"):
                     yield from self._revision.under(path)
+
+    def _imported_by(self, script: str, text: str) -> Iterator[str]:
+        folder = posixpath.dirname(script)
+        for dots, package, names in IMPORT.findall(text):
+            roots = [join(folder, "../" * (len(dots) - 1))] if dots else [folder, *self._import_paths]
+            for name in re.findall(r"[\w.]+|\*", names):
+                yield from _module_files(f"{package}.{name}".strip("."), roots)
+
+
+def _module_files(module: str, roots: Sequence[str]) -> Iterator[str]:
+    """Every file that importing a dotted name could run, its own first."""
+    for root in roots:
+        for path in lineage(module.replace(".", "/"))[:-1]:
+            yield from (join(root, f"{path}.py"), join(root, f"{path}/__init__.py"))

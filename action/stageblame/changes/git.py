@@ -1,5 +1,6 @@
 """Running git."""
 
+import hashlib
 import os
 import subprocess
 import threading
@@ -65,6 +66,10 @@ class Git:
         with self.start(*args) as process:
             output, complaint = process.communicate()
         return process.returncode, os.fsdecode(output).removesuffix("\n"), os.fsdecode(complaint).strip()
+
+
+def blob_id(data: bytes) -> str:
+    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
 
 
 class BlobReader:

@@ -1,11 +1,12 @@
 """The separate edits inside a stage's files, and the stage with some of them undone."""
 
-import ast
-from collections.abc import Callable, Collection, Iterator
+import symtable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cache
 from itertools import combinations
+from typing import TypeAlias
 
 from stageblame.changes.documents import read_text
 from stageblame.changes.pipeline import Pipeline
@@ -27,10 +28,16 @@ class Hunk:
     """The text that, in place of these lines, undoes the edit."""
 
 
+Group: TypeAlias = tuple[Hunk, ...]
+
+
 def hunk_groups(
     base: Pipeline, head: Pipeline, stage: str, works: Callable[[StageVersion], bool]
-) -> list[tuple[Hunk, ...]]:
+) -> list[Group]:
     """The edits that alter the stage. Those that cannot be reverted alone are joined."""
+    before, after = base.stages[stage], head.stages[stage]
+    files = _edited_files(before, after)
+    tolerated = _undefined(before, files.values()) | _undefined(after, files)
 
     @cache
     def version(*hunks: Hunk) -> StageVersion | None:
@@ -38,23 +45,23 @@ def hunk_groups(
             reverted = with_reverted(head, stage, hunks)
         except InputError:
             return None
-        return reverted if all(_parses(reverted.revision, hunk.path) for hunk in hunks) else None
+        return reverted if _undefined(reverted, {hunk.path for hunk in hunks}) <= tolerated else None
 
-    def matters(*hunks: Hunk) -> bool:
+    def effect(*hunks: Hunk) -> str | None:
         reverted = version(*hunks)
-        return reverted is None or reverted.digest != head.stages[stage].digest
+        return reverted.digest if reverted else None
 
-    def stands_alone(group: tuple[Hunk, ...]) -> bool:
+    @cache
+    def stands_alone(group: Group) -> bool:
         reverted = version(*group)
-        return reverted is not None and works(reverted)
+        return reverted is not None and (reverted.digest == after.digest or works(reverted))
 
     hunks = [
-        _trimmed(hunk, matters)
-        for old, new in _edited_files(base.stages[stage], head.stages[stage])
+        hunk if effect(hunk) in (None, after.digest) else _trimmed(hunk, effect)
+        for new, old in files.items()
         for hunk in _diff(new, _lines(base.revision, old), _lines(head.revision, new))
-        if matters(hunk)
     ]
-    return [group for group in _joined(hunks, cache(stands_alone)) if matters(*group)]
+    return [group for group in _joined(hunks, stands_alone) if effect(*group) != after.digest]
 
 
 def with_reverted(head: Pipeline, stage: str, hunks: Collection[Hunk]) -> StageVersion:
@@ -68,15 +75,15 @@ def with_reverted(head: Pipeline, stage: str, hunks: Collection[Hunk]) -> StageV
     return Pipeline(revision, head.path).version(head.stages[stage].spec)
 
 
-def _edited_files(base: StageVersion, head: StageVersion) -> list[tuple[str, str]]:
-    """Each file's path at base and at head."""
+def _edited_files(base: StageVersion, head: StageVersion) -> dict[str, str]:
+    """Each file's path at head, and its path at base."""
     before = {part.role: part.label for part in base.dependencies}
     files = {part.label: before.get(part.role, part.label) for part in head.dependencies if part.editable}
-    return [
-        (old, new)
+    return {
+        new: old
         for new, old in sorted(files.items())
         if base.revision.files.get(old) not in (None, head.revision.files.get(new))
-    ]
+    }
 
 
 def _lines(revision: Revision, path: str) -> list[str]:
@@ -109,23 +116,25 @@ def _diff(path: str, old: list[str], new: list[str]) -> Iterator[Hunk]:
         yield Hunk(path, start + 1, end, "".join(old[old_start:old_end]))
 
 
-def _trimmed(hunk: Hunk, matters: Callable[[Hunk], bool]) -> Hunk:
-    """In a shared file, the line above or below may be another stage's prompt."""
+def _trimmed(hunk: Hunk, effect: Callable[[Hunk], str | None]) -> Hunk:
+    """Without the lines at its edges that make no difference: they may be another stage's prompt."""
+    while narrower := next((each for each in _narrower(hunk) if effect(each) == effect(hunk)), None):
+        hunk = narrower
+    return hunk
+
+
+def _narrower(hunk: Hunk) -> Iterator[Hunk]:
+    """Less one line at either edge: one that was rewritten, added or removed."""
     old = _split(hunk.restore)
-    if len(old) != hunk.end - hunk.start + 1:
-        return hunk
-    restores = dict(enumerate(old, hunk.start))
-    start, end = hunk.start, hunk.end
-    while start < end and not matters(Hunk(hunk.path, start, start, restores[start])):
-        start += 1
-    while start < end and not matters(Hunk(hunk.path, end, end, restores[end])):
-        end -= 1
-    return Hunk(hunk.path, start, end, "".join(restores[line] for line in range(start, end + 1)))
+    for at_head, at_base in ((1, 1), (1, 0), (0, 1)):
+        if at_head <= hunk.end - hunk.start and at_base <= len(old):
+            yield Hunk(hunk.path, hunk.start + at_head, hunk.end, "".join(old[at_base:]))
+            yield Hunk(hunk.path, hunk.start, hunk.end - at_head, "".join(old[: len(old) - at_base]))
 
 
-def _joined(hunks: list[Hunk], stands_alone: Callable[[tuple[Hunk, ...]], bool]) -> list[tuple[Hunk, ...]]:
+def _joined(hunks: list[Hunk], stands_alone: Callable[[Group], bool]) -> list[Group]:
     """Pair each hunk that cannot stand alone with the one that it needs, or failing that, with more."""
-    groups: list[tuple[Hunk, ...]] = [(hunk,) for hunk in hunks]
+    groups: list[Group] = [(hunk,) for hunk in hunks]
     while broken := [group for group in groups if not stands_alone(group)]:
         sound = [group for group in groups if group not in broken]
         choices = [
@@ -141,14 +150,25 @@ def _joined(hunks: list[Hunk], stands_alone: Callable[[tuple[Hunk, ...]], bool])
     return groups
 
 
-def _merged(groups: Collection[tuple[Hunk, ...]]) -> tuple[Hunk, ...]:
+def _merged(groups: Collection[Group]) -> Group:
     return tuple(sorted(hunk for group in groups for hunk in group))
 
 
-def _parses(revision: Revision, path: str) -> bool:
-    try:
+def _undefined(stage: StageVersion, paths: Iterable[str]) -> set[str]:
+    """The Python names that the stage imports, or that these files use, and that nothing defines."""
+    names = {part.role for part in stage.dependencies if part.fingerprint == "undefined"}
+    for path in paths:
         if path.endswith(".py"):
-            ast.parse(revision.read(path) or b"")
-    except SyntaxError:
-        return False
-    return True
+            names |= _unbound(stage.revision.read(path) or b"")
+    return names
+
+
+def _unbound(source: bytes) -> set[str]:
+    try:
+        scopes = [symtable.symtable(source.decode("utf-8-sig"), "", "exec")]
+    except (SyntaxError, ValueError):
+        return {"<all of them, as it does not parse>"}
+    bound = {symbol.get_name() for symbol in scopes[0].get_symbols() if symbol.is_local()}
+    for scope in scopes:
+        scopes += scope.get_children()
+    return {each.get_name() for scope in scopes for each in scope.get_symbols() if each.is_global()} - bound

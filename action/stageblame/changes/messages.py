@@ -20,6 +20,11 @@ class Message(NamedTuple):
     path: str
     file_text: str
 
+    @property
+    def body(self) -> str:
+        """Without the newline that ends the file, which Jinja drops too."""
+        return self.template.removesuffix("\n")
+
     def line(self, within: int | None) -> int | None:
         """The file's line for a line of the template, which may be a string somewhere inside it."""
         if within is None or self.template == self.file_text:

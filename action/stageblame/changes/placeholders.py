@@ -18,7 +18,7 @@ PLACEHOLDER_OR_BRACE = re.compile(
 class Placeholders:
     def __init__(self, message: Message) -> None:
         self.names: set[str] = set()
-        self._text = message.template.removesuffix("\n")  # as Jinja does
+        self._text = message.body
         self._formatter = SandboxedFormatter(Sandbox())
         for found in PLACEHOLDER_OR_BRACE.finditer(self._text):
             if found["stray"]:

@@ -64,7 +64,7 @@ class Prompt:
         path, data = workspace.require(written, *workspace.location(stage, setting))
         messages = read_messages(read_text(data, path), path, key, role)
         self._messages += [(message, self._compile(message)) for message in messages]
-        fingerprint = digest([(message.role, message.template) for message in messages])
+        fingerprint = digest([(message.role, message.body) for message in messages])
         label = workspace.revision.real(path)
         self._parts.append(Part(setting, label, fingerprint, f"#{key}" if key else "", editable=True))
 
@@ -72,7 +72,7 @@ class Prompt:
         if self._format == "jinja":
             return self._templates.compile(message).render
         if self._format == "text":
-            return lambda _: message.template.removesuffix("\n")
+            return lambda _: message.body
         placeholders = Placeholders(message)
         self._uses_rubric |= "rubric" in placeholders.names
         return placeholders.render

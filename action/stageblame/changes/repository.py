@@ -1,6 +1,5 @@
 """A git repository and its revisions, read without disturbing the checkout."""
 
-import hashlib
 import os
 import posixpath
 import tempfile
@@ -11,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from stageblame.changes.git import Git
+from stageblame.changes.git import Git, blob_id
 from stageblame.changes.ignored import Ignored, read_file
 from stageblame.changes.paths import is_outside, join, lineage
 from stageblame.changes.store import EXECUTABLE, FILE, LFS_POINTER, LINK, SUBMODULE, Entry, Store
@@ -152,7 +151,7 @@ class Revision:
         entries = dict(self.entries)
         for path, data in files.items():
             real = self.real(path)
-            entries[real] = Entry(entries[real].mode if real in entries else FILE, _blob_id(data), data)
+            entries[real] = Entry(entries[real].mode if real in entries else FILE, blob_id(data), data)
         return Revision(self.repository, entries, None)
 
     def supplemented(self, files: Mapping[str, bytes]) -> "Revision":
@@ -161,7 +160,7 @@ class Revision:
         return Revision(self.repository, self.patched(lacking).entries, self.commit)
 
     def folder(self) -> Path:
-        """The files written out, once, with links to the checkout's ignored ones."""
+        """The files written out, once, with the checkout's ignored ones."""
         with self._writing:
             if self._folder is None:
                 try:
@@ -188,7 +187,7 @@ class Revision:
                 file.write_bytes(content)
                 if entry.mode == EXECUTABLE:
                     file.chmod(0o755)
-        self.repository.ignored.link_into(folder)
+        self.repository.ignored.put_into(folder)
         return folder
 
     def _content(self, path: str) -> bytes | Path:
@@ -228,10 +227,9 @@ class _Files(Mapping[str, str]):
         real = self._revision.real(path)
         if entry := self._revision.entries.get(real):
             return entry.blob
-        data = self._revision.repository.ignored.read(real)
-        if data is None:
-            raise KeyError(path)
-        return _blob_id(data)
+        if fingerprint := self._revision.repository.ignored.fingerprint(real):
+            return fingerprint
+        raise KeyError(path)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._revision.paths)
@@ -244,7 +242,3 @@ def _under(paths: list[str], folder: str) -> list[str]:
     if not folder:
         return paths
     return paths[bisect_left(paths, f"{folder}/") : bisect_left(paths, f"{folder}0")]  # "0" follows "/"
-
-
-def _blob_id(data: bytes) -> str:
-    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()

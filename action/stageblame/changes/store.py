@@ -81,8 +81,8 @@ class Store:
         if index.exists():
             shutil.copy2(index, copy)  # with its time, by which git knows the files to hash again
         git = self.git.with_env(GIT_INDEX_FILE=str(copy))
-        git.run("add", "--all", "--", ".", ":(exclude,glob)**/__pycache__/**")
-        return git.run("write-tree")
+        git.run("add", "--all", "--sparse", "--", ".", ":(exclude,glob)**/__pycache__/**")
+        return git.run("write-tree", "--missing-ok")  # or a partial clone would download every blob
 
     def _submodule(self, path: str) -> "Store | None":
         folder = self._plain.folder / path

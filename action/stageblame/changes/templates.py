@@ -107,13 +107,14 @@ class Templates(BaseLoader):
         if data is None:
             return False
         text = read_text(data, path)
+        included = Message("", text, path, text)
         resolved = self._resolutions.setdefault(name[0], [])
         if path not in resolved:
             resolved.append(path)  # one name can mean a different file beside each template
             role = f"include {name[0]} {len(resolved)}"
             self._included.add(path)
-            self.parts[role] = Part(role, self._revision.real(path), digest(text), editable=True)
-            self.compile(Message("", text, path, text))
+            self.parts[role] = Part(role, self._revision.real(path), digest(included.body), editable=True)
+            self.compile(included)
         return True
 
     def _include_any(self, prefix: str, suffix: str, parent: Message) -> bool:

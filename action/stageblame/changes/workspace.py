@@ -10,11 +10,14 @@ from stageblame.changes.messages import split_key
 from stageblame.changes.parts import Part
 from stageblame.changes.paths import join, relative
 from stageblame.changes.repository import Revision
+from stageblame.changes.store import EXECUTABLE
 from stageblame.config.load import line_of, load_config
 from stageblame.config.schema import Stage
 from stageblame.errors import InputError, StageblameError
+from stageblame.values import digest
 
 PYTHON_TARGET = re.compile(r"[\w.-]+:[\w.]+")
+WILDCARD = re.compile(r"[*?\[]")
 
 
 class Workspace:
@@ -52,17 +55,22 @@ class Workspace:
     def file_part(self, path: str, why: str | None = None) -> Part:
         """A whole file that code depends on. It is the same part if it moves along with the config."""
         role = f"file {relative(path, self.folder)}"
-        return Part(role, self.revision.real(path), self.revision.files[path], why=why, editable=True)
+        real = self.revision.real(path)
+        executable = real in self.revision.entries and self.revision.entries[real].mode == EXECUTABLE
+        return Part(role, real, digest(self.revision.files[path], executable), why=why, editable=True)
 
     def matching(self, pattern: str) -> list[str]:
         """The files that a `watch` entry names: one file, a folder or a glob."""
         path = self.resolve(pattern)
         if path in self.revision.files:
             return [path]
-        if inside := self._inside(path):
+        if (inside := self._inside(path)) or not WILDCARD.search(path):
             return inside
-        folder = posixpath.dirname(re.split(r"[*?\[]", path)[0])
-        glob = GitIgnoreSpec.from_lines([f"/{path[len(folder) :].lstrip('/')}"])
+        folder = posixpath.dirname(WILDCARD.split(path)[0])
+        try:
+            glob = GitIgnoreSpec.from_lines([f"/{path[len(folder) :].lstrip('/')}"])
+        except (ValueError, re.error):
+            return []
         return [file for file in self._inside(folder) if glob.match_file(file[len(folder) :].lstrip("/"))]
 
     @cached_property

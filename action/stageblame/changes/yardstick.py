@@ -7,7 +7,6 @@ from stageblame.changes.parts import Part, differences, setting
 from stageblame.changes.pipeline import Pipeline
 from stageblame.changes.workspace import PYTHON_TARGET
 from stageblame.config.schema import Invariant, Metric
-from stageblame.errors import InputError
 
 
 def yardstick_changes(base: Pipeline, head: Pipeline) -> tuple[str, ...]:
@@ -27,11 +26,7 @@ def yardstick_changes(base: Pipeline, head: Pipeline) -> tuple[str, ...]:
 def _same_cases(base: Pipeline, old: str, head: Pipeline, new: str) -> bool:
     if base.revision.files[base.workspace.resolve(old)] == head.revision.files[head.workspace.resolve(new)]:
         return True
-    after = head.cases(new)
-    try:
-        return base.cases(old) == after
-    except InputError:
-        return False  # this change repairs them
+    return base.cases(old) == head.cases(new)
 
 
 def _parts(pipeline: Pipeline, stages: list[str]) -> Iterator[Part]:
