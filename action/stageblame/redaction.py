@@ -2,10 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
-from stageblame.values import Json
+from stageblame.values import Json, as_text
 
 MARK = "[redacted]"
 
@@ -22,9 +22,9 @@ _KEY_SHAPED = re.compile(
     r"|(?<=Bearer )(?=[\w.~+/-]*\d)[\w.~+/=-]{16,}"
 )
 _MASK = re.compile(r"\*{3}|\.{3}|…")
-_MASKED = re.compile(r"(?<![\w-])([\w-]*)(?:\*{3,64}+\**+|\.{3}|…)([\w-]*)")
-_RECOGNISABLE = 20
-"""A key that was cut short is still known by this many of its first characters."""
+_MASKED = re.compile(r"(?<![\w-])([\w-]*)(?:\*{3,}|\.{3}|…)([\w-]*)")
+_KEY_START = re.compile(r"[\w-]{20}")
+"""A secret that starts like this is long enough to be known from a part of it."""
 
 _declared: set[str] = set()
 
@@ -42,9 +42,18 @@ def redact(text: str) -> str:
 class Secrets:
     """The secrets that are known at this moment."""
 
-    def __init__(self) -> None:
-        found = {part for value in (*_declared, *_in_environment()) for part in _spellings(value)}
-        self._values = sorted(filter(_is_distinctive, found), key=len, reverse=True)
+    def __init__(self, values: Iterable[str] | None = None) -> None:
+        if values is None:
+            values = {part for value in (*_declared, *_in_environment()) for part in _spellings(value)}
+        self._values = sorted(filter(_is_distinctive, values), key=len, reverse=True)
+        self._starts = {secret: found[0] for secret in self._values if (found := _KEY_START.match(secret))}
+        self._words = [secret for secret in self._values if not any(map(str.isdigit, secret))]
+
+    def except_words_in(self, given: Json) -> "Secrets":
+        """A header may hold plain words, such as a team's name. A call that is given them may say them."""
+        text = as_text(given) if self._words else ""
+        said = {words for words in self._words if words in text}
+        return Secrets(set(self._values) - said) if said else self
 
     def from_output(self, value: Json) -> Json:
         """Outputs are scored, so only known secrets go: a key-shaped answer may be the right one."""
@@ -63,24 +72,19 @@ class Secrets:
 
     def _from_text(self, text: str, telling: int) -> str:
         for secret in self._values:
-            if secret[:_RECOGNISABLE] in text:
-                text = _without(secret, text)
-        if self._values and _MASK.search(text):
+            text = text.replace(secret, MARK)
+        for start in self._starts.values():
+            if start in text:
+                text = re.sub(start + r"[\w*-]*", MARK, text)
+        if self._starts and _MASK.search(text):
             text = _MASKED.sub(lambda found: MARK if self._is_masked(found, telling) else found[0], text)
         return text
 
     def _is_masked(self, found: re.Match[str], telling: int) -> bool:
         start, end = found.groups()
         return len(start + end) >= telling and any(
-            secret.startswith(start) and secret.endswith(end) for secret in self._values
+            secret.startswith(start) and secret.endswith(end) for secret in self._starts
         )
-
-
-def _without(secret: str, text: str) -> str:
-    text = text.replace(secret, MARK)
-    if _RANDOM.search(secret):
-        return re.sub(re.escape(secret[:_RECOGNISABLE]) + r"[\w*-]*", MARK, text)
-    return text
 
 
 def _in_environment() -> Iterator[str]:

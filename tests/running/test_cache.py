@@ -63,6 +63,14 @@ def test_the_folder_of_a_killed_process_merges_with_its_log(folder, tmp_path):
     assert read(folder, "b") == [2]
 
 
+def test_a_cache_in_use_inside_another_is_left_alone(folder):
+    with Cache(folder / "inner") as inner:
+        fill(folder, a=1)
+        inner.note("b", 2)
+
+    assert read(folder / "inner", "b") == [2]
+
+
 def test_processes_that_start_together_share_one_folder(folder):
     script = "for n in range(100): cache.note(f'{0} {{n}}', n)\ncache.__exit__()"
     writers = [in_process(folder, script.format(name)) for name in "abcd"]
@@ -85,10 +93,11 @@ def test_of_two_answers_to_one_call_the_first_stands_for_both_processes(folder):
         lambda data: b"",
         lambda data: data[: len(data) // 2],
         lambda data: data[:8192] + b"\xff" * (len(data) - 8192),
+        lambda data: data.replace(b"CREATE TABLE opened", b"CREATE \x90ABLE opened"),
         lambda data: data.replace(b"right", b"wrong"),
         lambda data: data.replace(b"right", b"\xff\xfe\0\0\0"),
     ],
-    ids=["garbage", "empty", "cut short", "pages", "a value", "a value's encoding"],
+    ids=["garbage", "empty", "cut short", "pages", "schema", "a value", "a value's encoding"],
 )
 def test_a_corrupt_cache_is_named_never_believed_and_heals(folder, capsys, damage):
     fill(folder, a="right", b="x" * 50_000)

@@ -230,3 +230,11 @@ def test_the_cost_is_what_the_price_list_gives(model, size, cached):
 
 def test_an_unknown_model_has_no_cost(model):
     assert ask(model=Model(name="openai:home-made")).runner.usage.cost is None
+
+
+def test_plain_words_in_a_header_are_an_answer_where_the_prompt_offers_them(model, monkeypatch):
+    monkeypatch.setenv("TEAM", "partner-escalations")
+    model.reply = lambda request: "partner-escalations"
+    asked = ask(["Pick sales or partner-escalations", "hi"], Model(name=GPT.name, headers_env={"X": "TEAM"}))
+
+    assert asked.outputs == ["partner-escalations", "[redacted]"]

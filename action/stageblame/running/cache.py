@@ -2,7 +2,6 @@
 
 import json
 import os
-import sqlite3
 import sys
 import time
 import zlib
@@ -44,14 +43,14 @@ class Cache:
             lock = os.open(self.folder, os.O_RDONLY)
             self._resources.callback(os.close, lock)
             self._database = cache_files.open_shared(self.folder, lock, self._warn)
-        except (OSError, sqlite3.Error) as error:
+        except (OSError, *cache_files.ERRORS) as error:
             self._go_on_in_memory(error)
         return self
 
     def __exit__(self, *_: object) -> None:
         with self._resources:
             if self._database.total_changes:
-                with suppress(sqlite3.Error):
+                with suppress(*cache_files.ERRORS):
                     self._prune()
             self._database.close()
 
@@ -122,7 +121,7 @@ class Cache:
     def _execute(self, statement: str, values: tuple[object, ...]) -> list[Any]:
         try:
             return self._database.execute(statement, values).fetchall()
-        except sqlite3.Error as error:
+        except cache_files.ERRORS as error:
             self._database.close()
             self._go_on_in_memory(error)
             return self._database.execute(statement, values).fetchall()

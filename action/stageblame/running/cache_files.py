@@ -5,6 +5,7 @@ before. So folders that grew apart from one copy can be copied together, and no 
 """
 
 import fcntl
+import os
 import secrets
 import sqlite3
 from collections.abc import Callable
@@ -26,13 +27,15 @@ PRAGMA user_version = {FORMAT};
 COMMIT;
 """
 
+ERRORS = (sqlite3.Error, UnicodeDecodeError)
+"""SQLite quotes damaged bytes in its messages, which Python then fails to decode."""
+
 Warn: TypeAlias = Callable[[str], None]
 
 
 def open_shared(folder: Path, lock: int, warn: Warn) -> sqlite3.Connection:
     """Open the folder's database. `lock` is the folder's descriptor, to be held until it is closed."""
-    with suppress(BlockingIOError):
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    if _lock_alone(lock):
         _consolidate(folder, warn)
     fcntl.flock(lock, fcntl.LOCK_SH)
     home, *others = _usable(folder, warn) or [_create(folder)]
@@ -45,12 +48,13 @@ def open_shared(folder: Path, lock: int, warn: Warn) -> sqlite3.Connection:
 def open_private(folder: Path, warn: Warn) -> sqlite3.Connection:
     """A database in memory, with whatever can be read from a folder that cannot be written."""
     database = sqlite3.connect("file::memory:", uri=True, isolation_level=None)
+    database.text_factory = _lenient_text
     database.executescript(_TABLES)
     with suppress(OSError):
         for path in _files(folder):
             # SQLite needs to write beside a file to read its log, unless told that there is none.
             mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
-            with suppress(sqlite3.Error):
+            with suppress(*ERRORS):
                 _absorb(database, f"{path.as_uri()}?{mode}", warn)
     return database
 
@@ -58,7 +62,11 @@ def open_private(folder: Path, warn: Warn) -> sqlite3.Connection:
 def is_damage(error: Exception) -> bool:
     """Tell a broken file from a passing or outside cause, such as a lock or a full disk."""
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+    return isinstance(error, UnicodeDecodeError) or code in (
+        sqlite3.SQLITE_CORRUPT,
+        sqlite3.SQLITE_NOTADB,
+        sqlite3.SQLITE_ERROR,
+    )
 
 
 def discard_damaged(folder: Path) -> None:
@@ -67,7 +75,7 @@ def discard_damaged(folder: Path) -> None:
         try:
             with closing(sqlite3.connect(path)) as database:
                 damaged = database.execute("PRAGMA integrity_check(1)").fetchone()[0] != "ok"
-        except sqlite3.Error as error:
+        except ERRORS as error:
             damaged = is_damage(error)
         if damaged:
             with suppress(OSError):
@@ -95,8 +103,24 @@ def _consolidate(folder: Path, warn: Warn) -> None:
 
 def _files(folder: Path) -> list[Path]:
     """Largest first. Downloaded artifacts land in a sub-folder each, unless told otherwise."""
-    paths = [*folder.glob(_PATTERN), *folder.glob(f"*/{_PATTERN}")]
-    return sorted(paths, key=lambda path: path.stat().st_size, reverse=True)
+    below = [path for path in folder.glob(f"*/{_PATTERN}") if _is_idle(path.parent)]
+    return sorted([*folder.glob(_PATTERN), *below], key=lambda path: path.stat().st_size, reverse=True)
+
+
+def _is_idle(folder: Path) -> bool:
+    lock = os.open(folder, os.O_RDONLY)
+    try:
+        return _lock_alone(lock)
+    finally:
+        os.close(lock)
+
+
+def _lock_alone(lock: int) -> bool:
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 def _usable(folder: Path, warn: Warn) -> list[Path]:
@@ -111,7 +135,7 @@ def _is_usable(path: Path, warn: Warn) -> bool:
                 warn(f"{path} was written by a newer stageblame, and is left unread. Upgrade to use it")
                 return False
             database.execute("SELECT 1 FROM answers, opened LIMIT 1")
-    except sqlite3.Error as error:
+    except ERRORS as error:
         if not is_damage(error):
             raise
         warn(f"{path} is corrupt ({error}) and was removed. Its calls will be made again")
@@ -134,7 +158,7 @@ def _absorb(database: sqlite3.Connection, uri: str, warn: Warn) -> None:
                 )
         finally:
             database.execute("DETACH other")
-    except sqlite3.Error as error:
+    except ERRORS as error:
         if not is_damage(error):
             raise
         warn(f"a file could not be merged, as it is corrupt ({error}). Its calls will be made again")
@@ -153,9 +177,15 @@ def _create(folder: Path) -> Path:
 
 def _connect(path: Path) -> sqlite3.Connection:
     database = sqlite3.connect(path.as_uri(), uri=True, timeout=60, isolation_level=None)
+    database.text_factory = _lenient_text
     # With a write-ahead log, each write then survives a kill without waiting for the disk.
     database.execute("PRAGMA synchronous = NORMAL")
     return database
+
+
+def _lenient_text(data: bytes) -> str:
+    """Damaged text is for the checksum to find."""
+    return data.decode(errors="replace")
 
 
 def _new_name(folder: Path) -> Path:

@@ -103,7 +103,7 @@ class Runner:
             self._spend()
             reply = await endpoint.send(request, purpose, seconds)
             self.usage.add_reply(endpoint.url, reply.version or endpoint.name, reply.tokens)
-            outcome = self._redacted(reply.outcome)
+            outcome = self.redacted(reply.outcome, messages)
             keep = usable is None or (isinstance(outcome, Answer) and usable(outcome.output))
             return Drawn(outcome, keep, source=endpoint.source, version=reply.version)
 
@@ -123,6 +123,14 @@ class Runner:
         """Know these models' credentials before any call, in case a code stage echoes one."""
         for model in models:
             self._endpoint(model)
+
+    def redacted(self, outcome: Outcome, given: Json) -> Outcome:
+        """The outcome of a call that was `given` some input, with no secret left in it."""
+        secrets = self._secrets.except_words_in(given)
+        output = secrets.from_output(outcome.output)
+        if isinstance(outcome, Answer):
+            return replace(outcome, output=output, native=secrets.from_output(outcome.native))
+        return replace(outcome, output=output, reason=secrets.from_error(outcome.reason))
 
     def expire_superseded(self) -> bool:
         """Drop the answers of model versions that are gone. True if this run was served any."""
@@ -161,7 +169,7 @@ class Runner:
             if stage:
                 self._spend()
             try:
-                outcome = self._redacted(await lane.run(attempt))
+                outcome = self.redacted(await lane.run(attempt), name)
             except Unmeasured as error:
                 raise Unmeasured(self._secrets.from_error(error.reason), lasting=error.lasting) from None
             except RunStopped as error:
@@ -196,9 +204,3 @@ class Runner:
             raise CapReached
         if self._calls_left is not None:
             self._calls_left -= 1
-
-    def _redacted(self, outcome: Outcome) -> Outcome:
-        output = self._secrets.from_output(outcome.output)
-        if isinstance(outcome, Answer):
-            return replace(outcome, output=output, native=self._secrets.from_output(outcome.native))
-        return replace(outcome, reason=self._secrets.from_error(outcome.reason), output=output)

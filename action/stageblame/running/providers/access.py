@@ -22,6 +22,7 @@ class Access:
         self.dialect = DIALECTS[model.name.partition(":")[0]]
         try:
             self._parts = urlsplit(model.base_url or _read(self.dialect.URL_VARIABLE) or self.dialect.URL)
+            _ = self._parts.port  # it is checked only when read
         except ValueError:
             raise self._bad_address() from None
         self._query = dict(parse_qsl(self._parts.query))
