@@ -69,7 +69,7 @@ def _how_to_go_on(folder: Path, model: str | None, cache: Path) -> str:
     commands = [
         f"cd {shlex.quote(str(folder.resolve()))}",
         *([] if model else serve),
-        f"stageblame check --cache {cache}",
+        f"{shlex.quote(str(Path(sys.argv[0]).absolute()))} check --cache {cache}",
     ]
     return "\n  ".join(
         ["\nThe repository is kept. Edit a file in its prompts/, then check again:\n", *commands]

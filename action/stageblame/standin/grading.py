@@ -14,7 +14,6 @@ from stageblame.standin.words import (
     says,
     sentences,
     stems,
-    unquoted,
     word_limit,
 )
 from stageblame.values import Json
@@ -31,11 +30,11 @@ class Work:
     expected: Json = None
 
 
-def grade(work: Work, rubric: Mapping[str, str], dice: Random) -> dict[str, int]:
+def grade(work: Work, rubric: Mapping[str, Json], dice: Random) -> dict[str, int]:
     grades = {}
     for dimension, standard in rubric.items():
         slip = dice.choice((-1, 1)) if dice.random() < SLIP else 0
-        grades[dimension] = min(5, max(1, 1 + round(4 * _merit(work, standard)) + slip))
+        grades[dimension] = min(5, max(1, 1 + round(4 * _merit(work, text_of(standard))) + slip))
     return grades
 
 
@@ -53,7 +52,7 @@ def _meets(work: Work, demand: str) -> float | None:
         return any(says(work.output, phrase) for phrase in phrases) != forbids(demand)
     if limit := word_limit(demand):
         return len(work.output.split()) <= limit
-    if names(unquoted(demand), "expected"):
+    if names(demand, "expected"):
         return _covers(work, demand)
     return _is_grounded(work) if FACTUAL.search(demand) else None
 
