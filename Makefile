@@ -1,8 +1,10 @@
 PYTHON ?= python3
+CONDA_CLIENT ?= micromamba
 BIN := .venv/bin
+WORKFLOWS := .github/workflows/*.yml action/stageblame/jobs/workflows/*.yml
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: schema test-mutation demo real test-install test lint lock test-browser test-frameworks
+.PHONY: schema test-mutation demo real test-install test lint lock test-browser test-frameworks test-container test-forge lint-workflows
 
 demo: .venv/.runtime
 	@$(BIN)/stageblame demo
@@ -26,6 +28,23 @@ test-install: .venv/.dev
 
 real: .venv/.runtime
 	$(BIN)/python -m tests.real.banking77 "$(BANKING77)"
+
+test-container: export STORAGE_DRIVER ?= vfs
+test-container: export BUILDAH_ISOLATION ?= chroot
+test-container: .venv/.dev
+	tests/container/prepare.sh
+	$(BIN)/pytest -q -s tests/container
+
+# As root, in a network namespace: act's own servers would listen on an outside address.
+test-forge: .venv/.dev .venv/.browser .tools/forge .tools/wheels
+	@command -v chromium >/dev/null && command -v ip >/dev/null || \
+		{ apt-get update -qq && apt-get install -y -qq chromium fonts-noto-color-emoji iproute2; }
+	PATH="$$PATH:$(CURDIR)/.tools/forge/bin" PIP_NO_INDEX=1 PIP_FIND_LINKS="$(CURDIR)/.tools/wheels" \
+		unshare --net sh -c 'ip link set lo up && $(BIN)/pytest -q tests/forge'
+
+lint-workflows: .tools/linters
+	.tools/linters/bin/actionlint $(WORKFLOWS)
+	.tools/linters/bin/zizmor --offline --quiet $(WORKFLOWS) action.yml action/host/action.yml
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -60,4 +79,14 @@ lock: .venv/.dev
 .venv-frameworks/.installed: requirements/frameworks.txt
 	$(PYTHON) -m venv .venv-frameworks
 	.venv-frameworks/bin/pip install --quiet --no-deps -r requirements/frameworks.txt
+	@touch $@
+
+.tools/linters:
+	$(CONDA_CLIENT) create --quiet --yes --prefix "$(CURDIR)/$@" --channel conda-forge actionlint=1.7 zizmor=1.23
+
+.tools/forge:
+	$(CONDA_CLIENT) create --quiet --yes --prefix "$(CURDIR)/$@" --channel conda-forge act=0.2 gitea=1.25
+
+.tools/wheels: .venv/.runtime
+	$(BIN)/pip download --quiet --no-deps --dest $@ -r requirements/runtime.txt -r requirements/build.txt
 	@touch $@
