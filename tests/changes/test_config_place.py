@@ -50,6 +50,13 @@ def test_a_config_generated_in_ci_applies_to_both_sides(project, ignore, head):
         assert [case.id for case in found.base.cases("fixtures/classify.jsonl")] == ["a"]
 
 
+def test_an_untracked_script_that_comes_with_the_config_is_the_same_on_both_sides(project):
+    project.commit(NO_CONFIG)
+    project.write({"stageblame.toml": one_stage('command = ["./run"]'), "run": "cat"})
+    (project.root / "run").chmod(0o755)
+    assert touched(project) == {}
+
+
 def test_a_config_in_an_ignored_folder_still_starts_workers_in_their_own_revision(project):
     project.commit({**NO_CONFIG, ".gitignore": "build/\n"})
     project.write({"build/s.toml": one_stage('python = "accounts:normalise"'), "build/note.txt": "kept"})

@@ -117,6 +117,12 @@ def test_faults_in_python_placeholders_name_their_line(render):
         render({"p.txt": '{a}\nReply as {"a": 1}'}, {}, PYTHON)
 
 
+def test_python_placeholders_are_not_silently_sent_as_text(render):
+    with pytest.raises(InputError, match=r'p\.txt:2: \{tier\} is not a Jinja variable.*format = "python"'):
+        render({"p.txt": "One\n{tier}"}, {"tier": "gold"})
+    assert render({"p.txt": "{{ tier }} {tier}"}, {"tier": "gold"}) == [("user", "gold {tier}")]
+
+
 CHAT = [{"role": "system", "content": "no"}, {"role": "user", "content": "Say {{ word }}"}]
 CHAT_YAML = "- role: system\n  content: no\n- role: human\n  content: Say {{ word }}\n"
 

@@ -213,6 +213,7 @@ def test_fixtures_that_are_only_saved_differently_are_the_same_yardstick(repo):
             {"contracts/extract.json": '{\n"$ref": "a.json"}'},
             "extract.json:2: there is no file contracts/a.json",
         ),
+        ({"prompts/system.md": "{% break %}"}, "prompts/system.md: the template cannot be compiled"),
         ({TOML: None}, "There is no stageblame.toml in the working tree"),
     ],
 )

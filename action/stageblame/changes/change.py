@@ -57,7 +57,9 @@ def read_change(
     tracked = repository.tracks(path) if head is None else path in revision.entries
     untracked = base_path is None and not tracked
     if untracked:
-        base_revision, base_path = _with_fixtures(with_untracked_config(base_revision, path), after), path
+        fixtures = after.workspace.yardstick_files  # which the change may be adding
+        base_revision = with_untracked_config(base_revision, path).supplemented(after.revision, fixtures)
+        base_path = path
 
     before, problem = None, None
     try:
@@ -109,11 +111,6 @@ def _moved_from(base: Revision, head: Pipeline) -> str | None:
             if shared or same_name:
                 likeness[path] = (shared, same_name)
     return max(likeness, key=likeness.__getitem__, default=None)
-
-
-def _with_fixtures(base: Revision, head: Pipeline) -> Revision:
-    """A config that serves both sides may name fixtures that the change adds."""
-    return base.supplemented(dict(map(head.workspace.require, head.workspace.fixtures)))
 
 
 def _touched(

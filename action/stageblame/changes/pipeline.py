@@ -6,7 +6,6 @@ from pathlib import Path
 
 from stageblame.changes.code import Codebase
 from stageblame.changes.contracts import Contract
-from stageblame.changes.ignored import read_file
 from stageblame.changes.parts import Part, setting
 from stageblame.changes.prompts import Prompt
 from stageblame.changes.repository import Repository, Revision
@@ -133,14 +132,12 @@ def read_pipeline(repository: Repository, config: Path, rev: str | None) -> Pipe
 def with_untracked_config(revision: Revision, path: str) -> Revision:
     """A config that git does not track serves every revision, as do the untracked files that come with it."""
     repository = revision.repository
-    if (
-        path in revision.entries
-        or repository.tracks(path)
-        or (data := read_file(repository.root / path)) is None
-    ):
+    if path in revision.entries or repository.tracks(path):
         return revision
-    files = {**repository.untracked(), path: data}
-    return revision.supplemented(files)
+    working = repository.revision(None)
+    if (ignored := repository.ignored.read(path)) is not None:
+        working = working.patched({path: ignored})  # so that its folder is the revision's own
+    return revision.supplemented(working, [path, *repository.untracked()])
 
 
 def _is_function(value: str) -> bool:

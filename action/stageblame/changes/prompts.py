@@ -1,5 +1,6 @@
 """A stage's prompt, compiled once and rendered for each case."""
 
+import re
 import traceback
 from collections.abc import Callable, Mapping
 from typing import TypeAlias
@@ -11,6 +12,7 @@ from stageblame.changes.placeholders import Placeholders
 from stageblame.changes.templates import Templates
 from stageblame.changes.workspace import Workspace
 from stageblame.config.schema import Stage
+from stageblame.errors import InputError
 from stageblame.values import Json, as_text, digest
 
 Render: TypeAlias = Callable[[Mapping[str, Json]], str]
@@ -30,12 +32,14 @@ class Prompt:
         self._format = stage.format
         self._templates = Templates(workspace.revision, workspace.folder, workspace.yardstick_files)
         self._messages: list[tuple[Message, Render]] = []
-        self._uses_rubric = False
+        self._placeholders: set[str] = set()
         self._parts: list[Part] = []
         if stage.system:
             self._add(workspace, stage, "system", stage.system, "system")
         if stage.prompt:
             self._add(workspace, stage, "prompt", stage.prompt, "user")
+        if "format" not in stage.model_fields_set and not self._templates.names:
+            self._refuse_placeholders()
 
     @property
     def source(self) -> str:
@@ -47,7 +51,7 @@ class Prompt:
 
     @property
     def uses_rubric(self) -> bool:
-        return self._uses_rubric or self._templates.uses_rubric
+        return "rubric" in self._placeholders | self._templates.names
 
     def render(self, input: Json) -> list[dict[str, str]]:
         variables = {"input": input, "rubric": self._rubric, **(input if isinstance(input, dict) else {})}
@@ -74,8 +78,16 @@ class Prompt:
         if self._format == "text":
             return lambda _: message.body
         placeholders = Placeholders(message)
-        self._uses_rubric |= "rubric" in placeholders.names
+        self._placeholders |= placeholders.names
         return placeholders.render
+
+    def _refuse_placeholders(self) -> None:
+        """Jinja would send `{name}` as it stands, and the model would never see the input."""
+        for message, _ in self._messages:
+            if found := re.search(r"(?<!\{)\{[^\W\d]\w*\}", message.template):
+                line = line_holding(message.file_text, found[0])
+                fix = f'Write {{{found[0]}}}, or give the stage format = "python" or format = "text"'
+                raise InputError(message.path, line, f"{found[0]} is not a Jinja variable", fix)
 
     def _explain(self, error: Exception, message: Message) -> str:
         """Jinja puts the templates' own files and lines in the traceback."""

@@ -5,7 +5,7 @@ import posixpath
 import tempfile
 import threading
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -61,10 +61,9 @@ class Repository:
             self._revisions[commit] = Revision(self, entries, commit or self._head_holding(entries))
         return self._revisions[commit]
 
-    def untracked(self) -> dict[str, bytes]:
+    def untracked(self) -> list[str]:
         """The files that have been neither added nor ignored."""
-        paths = self._store.git.records("ls-files", "--others", "--exclude-standard", "--exclude=__pycache__")
-        return {path: data for path in paths if (data := read_file(self.root / path)) is not None}
+        return self._store.git.records("ls-files", "--others", "--exclude-standard")
 
     def tracks(self, path: str) -> bool:
         return bool(self.git("ls-files", "--", f":(literal){path}"))
@@ -154,10 +153,10 @@ class Revision:
             entries[real] = Entry(entries[real].mode if real in entries else FILE, blob_id(data), data)
         return Revision(self.repository, entries, None)
 
-    def supplemented(self, files: Mapping[str, bytes]) -> "Revision":
-        """Still the same commit, with those of `files` that it lacks."""
-        lacking = {path: data for path, data in files.items() if self.real(path) not in self.entries}
-        return Revision(self.repository, self.patched(lacking).entries, self.commit)
+    def supplemented(self, donor: "Revision", paths: Iterable[str]) -> "Revision":
+        """Still the same commit, with the donor's files at those of `paths` that it lacks."""
+        lent = {path: donor.entries[path] for path in paths if path in donor.entries}
+        return Revision(self.repository, {**lent, **self.entries}, self.commit)
 
     def folder(self) -> Path:
         """The files written out, once, with the checkout's ignored ones."""

@@ -52,7 +52,8 @@ class Templates(BaseLoader):
 
     def __init__(self, revision: Revision, folder: str, never_included: Collection[str]) -> None:
         self.parts: dict[str, Part] = {}
-        self.uses_rubric = False
+        self.names: set[str] = set()
+        """The variables that are mentioned."""
         self._revision = revision
         self._folder = folder
         self._never_included = never_included
@@ -70,6 +71,9 @@ class Templates(BaseLoader):
             fix = "Correct the template, or put literal braces between {% raw %} and {% endraw %}"
             problem = str(error.message).rstrip(".")
             raise InputError(message.path, message.line(error.lineno), problem, fix) from error
+        except (SyntaxError, RecursionError) as error:  # from the Python that Jinja turns it into
+            problem = f"the template cannot be compiled: {error.args[0]}"
+            raise InputError(message.path, None, problem, "Correct or simplify it") from error
         return Template.from_code(self._sandbox, code, self._sandbox.make_globals(None))
 
     def get_source(
@@ -89,7 +93,7 @@ class Templates(BaseLoader):
         return posixpath.dirname(parent), posixpath.dirname(self._revision.real(parent)), self._folder
 
     def _follow(self, tree: nodes.Template, message: Message) -> None:
-        self.uses_rubric |= any(name.name == "rubric" for name in tree.find_all(nodes.Name))
+        self.names.update(name.name for name in tree.find_all(nodes.Name))
         for reference in tree.find_all(REFERENCES):
             assert isinstance(reference, REFERENCES)
             names = list(_alternatives(reference.template))
