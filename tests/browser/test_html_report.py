@@ -68,7 +68,8 @@ def test_the_page_gives_the_verdict_and_draws_the_chain(visit):
     expect(page.locator("h1")).to_have_text(
         "classify costs 7.3 points end to end; the draft edit is safe to keep"
     )
-    expect(page.locator(".chain h3")).to_have_text(["extract", "classify worse", "draft no change seen"])
+    expect(page.locator(".chain h3")).to_have_text(["extract", "classify", "draft"])
+    expect(page.locator(".chain li").nth(1)).to_contain_text("the edit: worse")
     expect(page.locator(".chain li").nth(1)).to_contain_text("96 → 87 (−9; −15 to −3)")
 
 

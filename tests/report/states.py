@@ -5,6 +5,7 @@ from tests.report.reports import alone, compared, drop, edited, regression, repo
 
 STEADY = compared(0.91, 0.92)
 FALLEN = compared(0.96, 0.87, "worse")
+GONE = compared(1, 0, "worse").model_copy(update={"interval": (-1, -0.93)})
 TOTAL_STEADY = compared(0.91, 0.9125, n=400, margin=0.02)
 TOTAL_FALLEN = compared(0.91, 0.84, "worse", n=400, margin=0.029)
 ON_ITS_OWN = [
@@ -101,6 +102,19 @@ STATES = {
         diagnoses=[
             Diagnosis(kind="structure", stage="extract", count=38, detail="'tier' is a required property")
         ],
+    ),
+    "a stage that fails on everything": regression(
+        edited("extract", frozen=scores(GONE, conformance=GONE), share=share(-0.91, "worse", 0.03)),
+        stage("classify", in_chain=scores(compared(0.9, 0, "worse"))),
+        blamed=["extract"],
+        blocks=[
+            drop("extract"),
+            drop("extract", score="conformance"),
+            *(blocked("floor", where="in_chain", category=name) for name in ("billing", "renewal", "bug")),
+            drop(),
+            drop(score="conformance"),
+        ],
+        end_to_end=compared(0.91, 0, "worse", n=400, margin=0.03),
     ),
     "broken invariants": regression(
         edited("extract", frozen=scores(None, invariants=compared(1, 0.8, "worse"))),

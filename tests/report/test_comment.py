@@ -9,6 +9,7 @@ from stageblame.report.markdown import render_markdown
 from stageblame.report.model import Block, CaseReport, Category, Diagnosis, StepReport
 from stageblame.report.wording import headline
 from tests.report.reports import (
+    alone,
     chained_case,
     compared,
     drop,
@@ -43,6 +44,15 @@ def test_what_is_in_plain_view(state):
 
 def test_the_headline_is_the_heading_without_markup():
     assert headline(two_edits()) == "classify costs 7.3 points end to end; the draft edit is safe to keep"
+
+
+def test_a_migration_with_no_case_in_common_makes_no_claim_about_quality():
+    migrated = edited("classify", FALLEN, migration=scores(alone(0.9)))
+
+    comment = render_markdown(regression(migrated, blamed=["classify"]))
+
+    assert "blocks until accepted; quality could not be compared" in comment
+    assert "| 100 | 90 (84 to 94) |  | nothing to compare |" in comment
 
 
 def test_many_culprits_are_named_in_one_clause():
@@ -108,19 +118,19 @@ def test_a_case_tells_a_crash_and_a_stage_never_reached_from_an_output():
 **Broke:** `i-1` of the integration set; in `extract`, `KeyError: 'tier'`
 
 ```text
-input     Hello
+input       Hello
 
 extract
-  base    ok
-  head    (does not conform)
+  base      ok
+  head      (does not conform)
 
 old
-  base    ok
-  head    (not run)
+  base      ok
+  head      (not run)
 
 draft
-  base    ok
-  head    (not run)
+  base      ok
+  head      (not run)
 ```
 """ in render_markdown(two_edits(cases=[case]))
 

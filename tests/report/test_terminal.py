@@ -6,7 +6,19 @@ import pytest
 
 from stageblame.report.model import Note, Plan, PlannedStage
 from stageblame.report.terminal import print_plan, print_report
-from tests.report.reports import BASE, compared, drop, edited, regression, scores, share, two_edits
+from tests.report.reports import (
+    BASE,
+    alone,
+    compared,
+    drop,
+    edited,
+    regression,
+    report,
+    scores,
+    share,
+    stage,
+    two_edits,
+)
 from tests.report.states import STATES, TOTAL_FALLEN
 
 
@@ -49,6 +61,14 @@ The stages' frozen scores multiply to 83.6, a rough floor; the chain measures
 e4f5a6b · no model calls
 """
     )
+
+
+def test_one_revision_shows_conformance_that_is_lower_only_in_the_chain(capsys):
+    draft = stage("draft", frozen=scores(alone(0.9)), in_chain=scores(alone(0.7), conformance=alone(0.8)))
+
+    print_report(report("pass", draft, command="run"))
+
+    assert "(80 in the chain)" in capsys.readouterr().out
 
 
 def test_a_plan_gives_each_reason_and_the_calls_to_come(capsys):
@@ -117,11 +137,11 @@ def test_every_state_fits_80_columns(capsys, state):
 def test_a_table_too_wide_for_the_screen_loses_no_name_and_no_number(capsys):
     name = "extract_the_account_details"
     fallen = compared(0.9975, 0.6125, "worse", n=400)
-    stage = edited(
+    wide = edited(
         name, frozen=scores(fallen, conformance=fallen, invariants=fallen), share=share(-0.07, "worse")
     )
 
-    print_report(regression(stage, blamed=[name], blocks=[drop()], end_to_end=TOTAL_FALLEN))
+    print_report(regression(wide, blamed=[name], blocks=[drop()], end_to_end=TOTAL_FALLEN))
 
     table = capsys.readouterr().out.split("\n\n")[1]
     assert max(map(len, table.splitlines())) <= 80

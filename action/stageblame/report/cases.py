@@ -7,6 +7,7 @@ from stageblame.report import figures, readings
 from stageblame.report.caveats import set_name
 from stageblame.report.model import CaseReport, Report, StepReport
 from stageblame.report.text import Text, joined, quote, say, strong
+from stageblame.values import Json
 
 _ORDER = ("broke", "fixed", "failing")
 
@@ -64,6 +65,13 @@ def steps(case: CaseReport) -> list[Step]:
         if name not in head:
             names.insert(index, name)
     return [Step(name, base.get(name), head.get(name)) for name in names]
+
+
+def labels(case: CaseReport) -> dict[str, Json]:
+    """What the case expects, by stage. An integration case may also expect the chain's `output`."""
+    if case.stage is not None:
+        return {case.stage: case.expect}
+    return case.expect if isinstance(case.expect, dict) else {}
 
 
 def reason(case: CaseReport) -> Text:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from stageblame.evidence.levels import TOLERATED_DROP
 from stageblame.report import figures, readings
-from stageblame.report.model import Advice, Block, Culprit, Diagnosis, Dilution, Report, StageReport
+from stageblame.report.model import Advice, Block, Culprit, Diagnosis, Dilution, Hunk, Report, StageReport
 from stageblame.report.text import Text, joined, listed, mention, quote, say, strong
 from stageblame.report.wording import PLACES, harm, pair
 
@@ -24,31 +24,32 @@ def findings(report: Report) -> list[Text]:
 
 
 def blocks(report: Report) -> list[Text]:
-    """Each reason for a regression verdict, from the stage outwards, with its numbers or its cases."""
-    ordered = sorted(report.blocks, key=lambda block: list(PLACES).index(block.where))
-    return [_block(report, block) for block in ordered if not _repeats_end_to_end(report, block)]
+    """Each reason for a regression verdict, with its numbers or its cases. A stage's floors share a line."""
+    alike: dict[object, list[Block]] = {}
+    for block in readings.distinct_blocks(report):
+        alike.setdefault((block.stage, block.where, block.rule, block.score), []).append(block)
+    return [_block(report, group) for group in alike.values()]
 
 
 def dilution(report: Report) -> list[Text]:
     return [_dilution(report.dilution)] if report.dilution and report.command == "check" else []
 
 
-def _repeats_end_to_end(report: Report, block: Block) -> bool:
-    """The last stage's score in the chain usually is the end-to-end score."""
-    return (
-        (block.rule, block.where) == ("drop", "in_chain")
-        and readings.comparison_behind(report, block) == report.end_to_end
-        and any((other.rule, other.where) == ("drop", "end_to_end") for other in report.blocks)
-    )
+def lines_of(hunk: Hunk) -> Text:
+    return say("{} {}", hunk.path, figures.lines(hunk.start, hunk.end))
 
 
-def _block(report: Report, block: Block) -> Text:
+def _block(report: Report, group: list[Block]) -> Text:
+    block = group[0]
     if block.stage is None:
         who = say("The pipeline")
     elif report.culprits and block.stage not in report.blamed:
         who = say("As a result, {}", block.stage)
     else:
         who = say("{}", block.stage)
+    if block.rule == "floor" and len(group) > 1:
+        categories = listed([each.category or "" for each in group], 4)
+        return say("{} lets {} fall through their floor {}.", who, categories, say(PLACES[block.where]))
     return say("{} {}{}.", who, harm(report, block), _evidence(report, block))
 
 
@@ -92,11 +93,7 @@ def _about(report: Report, stage: StageReport) -> Iterator[Text]:
 def _where(stage: StageReport) -> Text:
     if stage.status != "kept":
         return say("This change {} {}.", say("adds" if stage.status == "added" else "removes"), stage.name)
-    guilty = [
-        say("{} {} ({} points)", hunk.path, figures.lines(hunk.start, hunk.end), figures.signed(hunk.delta))
-        for hunk in stage.hunks
-        if hunk.guilty
-    ]
+    guilty = [lines_of(hunk) for hunk in stage.hunks if hunk.guilty]
     if guilty:
         return say("The cause is in {}.", listed(guilty))
     if stage.changed_by:
@@ -113,7 +110,7 @@ def _diagnosis(found: Diagnosis) -> Text:
     )
     match found.kind:
         case "structure":
-            template = "{} {} stopped meeting its contract on {}{}."
+            template = "{} {} stopped giving a valid output on {}{}."
             return say(template, strong(say("Fix the structure:")), found.stage, cases, commonest)
         case "content":
             lead = say("{} {} is well formed but wrong", strong(say("Fix the content:")), found.stage)

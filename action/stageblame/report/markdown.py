@@ -116,14 +116,17 @@ def _cell(cell: Cell) -> str:
 
 
 def _sides(case: CaseReport) -> str:
-    """The case's input and label, then each stage whose output differs or is at fault."""
+    """The case's input, then each stage whose output differs or is at fault, with its label."""
+    labels = cases.labels(case)
     lines = [_labelled("input", as_text(case.input))]
-    if case.expect:
-        lines.append(_labelled("expected", as_text(case.expect)))
+    if "output" in labels:
+        lines.append(_labelled("expected", as_text(labels["output"])))
     for step in cases.steps(case):
         if step.differs or (step.head and step.head.why):
             base, head = _from_where_they_part(_output(step.base), _output(step.head))
             lines += ["", str(say("{}", step.stage))]
+            if labels.get(step.stage) not in (None, {}):
+                lines.append(_labelled("  expected", as_text(labels[step.stage])))
             if case.base:
                 lines.append(_labelled("  base", base))
             lines.append(_labelled("  head", head))
@@ -144,6 +147,6 @@ def _from_where_they_part(base: str, head: str) -> tuple[str, str]:
 
 
 def _labelled(label: str, value: str) -> str:
-    margin = " " * 10
+    margin = " " * 12
     text = textwrap.indent(visible(clipped(value, _VALUE_LENGTH)), margin)
     return label.ljust(len(margin)) + text.removeprefix(margin)

@@ -3,6 +3,8 @@
 from stageblame.evidence.levels import TOLERATED_DROP
 from stageblame.report.model import Block, Comparison, Culprit, Note, Report, Scores, StageReport
 
+_OUTWARDS = {"frozen": 0, "in_chain": 1, "end_to_end": 2}
+
 
 def noted(report: Report, *kinds: str) -> list[Note]:
     return [note for note in report.notes if note.kind in kinds]
@@ -21,7 +23,7 @@ def stages_named(report: Report, names: list[str]) -> list[StageReport]:
 
 
 def migrating(report: Report) -> list[StageReport]:
-    return [stage for stage in report.stages if stage.migration and report.verdict == "regression"]
+    return [stage for stage in report.stages if stage.migration and stage.name in report.blamed]
 
 
 def involves_wiring(culprit: Culprit) -> bool:
@@ -49,8 +51,27 @@ def scores_behind(report: Report, block: Block) -> Scores | None:
 
 def comparison_behind(report: Report, block: Block) -> Comparison | None:
     if block.where == "end_to_end":
-        return report.end_to_end
+        return report.end_to_end if block.score == "correctness" else None
     return comparisons(scores_behind(report, block)).get(block.score)
+
+
+def distinct_blocks(report: Report) -> list[Block]:
+    """From the stage outwards, structure before content, and without a drop that only repeats another."""
+    ordered = sorted(report.blocks, key=lambda block: (_OUTWARDS[block.where], block.score != "conformance"))
+    drops = [block for block in ordered if block.rule == "drop"]
+    return [block for block in ordered if not any(_repeats(report, block, other) for other in drops)]
+
+
+def _repeats(report: Report, block: Block, other: Block) -> bool:
+    if block is other or (block.rule, block.score) != ("drop", "correctness"):
+        return False
+    own, others = comparison_behind(report, block), comparison_behind(report, other)
+    if own is None or others is None:
+        return False
+    if (block.where, other.where) == ("in_chain", "end_to_end"):
+        return own == others
+    same_set = (block.stage, block.where) == (other.stage, other.where)
+    return same_set and other.score == "conformance" and own.delta == others.delta
 
 
 def helps(stage: StageReport) -> bool:

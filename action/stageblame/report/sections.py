@@ -35,7 +35,7 @@ def sections(report: Report, most_rows: int | None) -> list[Section]:
         return []
     accept = report.verdict == "regression"
     every = [
-        Section(CHAIN_TITLE, list(chain(report))),
+        Section(CHAIN_TITLE, list(_chain(report))),
         Section("Categories, confusions and parts of scores", list(_breakdowns(report, most_rows))),
         Section("Each edit inside the blamed stages", list(_hunks(report))),
         Section("Reproduce or accept" if accept else "Reproduce", list(_reproduce(report))),
@@ -44,9 +44,10 @@ def sections(report: Report, most_rows: int | None) -> list[Section]:
     return [section for section in every if section.items]
 
 
-def chain(report: Report) -> Iterator[Item]:
-    if not readings.scored_alone(report) and (table := tables.in_chain(report)):
+def _chain(report: Report) -> Iterator[Item]:
+    if table := tables.in_chain(report):
         yield table
+        yield say("In the chain, a stage also pays for the faults of those before it.")
         yield from findings.dilution(report)
 
 
@@ -115,7 +116,7 @@ def _hunks(report: Report) -> Iterator[Item]:
     rows = [
         [
             named(stage.name),
-            Cell(say("{} {}", hunk.path, figures.lines(hunk.start, hunk.end))),
+            Cell(findings.lines_of(hunk)),
             Cell(figures.signed(hunk.delta)),
             Cell(say("the cause"), tone="bad") if hunk.guilty else Cell(say("not blamed")),
         ]
@@ -130,6 +131,7 @@ def _hunks(report: Report) -> Iterator[Item]:
     ]
     if table := tables.table(columns, rows):
         yield table
+        yield say("Points are each edit's effect on the score for which its stage is blamed.")
 
 
 def _reproduce(report: Report) -> Iterator[Item]:

@@ -58,6 +58,9 @@ def summary(report: Report) -> Table | None:
 
 
 def in_chain(report: Report) -> Table | None:
+    """None for one revision, whose summary has these scores already."""
+    if readings.scored_alone(report):
+        return None
     columns = [_STAGE, Column("Edit", numeric=False), _CONFORMANCE, Column("Correctness"), _INVARIANTS]
     rows = [
         [named(stage.name), Cell(edit_of(stage)), *_scores(stage.in_chain)]
@@ -129,9 +132,11 @@ def _stage_rows(report: Report, stage: StageReport) -> Iterator[list[Cell]]:
     name = Cell(say("{}", stage.name), joined(", ", [status, source]))
     p = _lowest_p(*readings.comparisons(shown).values(), stage.share)
     yield [name, *_scores(shown), _share(stage.share), p, result(report, stage)]
-    if stage.migration:
+    if stage in readings.migrating(report):
         own = readings.comparisons(stage.migration).values()
         outcome = _WORSE if any(each.movement == "worse" for each in own) else _NO_CHANGE
+        if all(each.delta is None for each in own):
+            outcome = Cell(say("nothing to compare"))
         name = Cell(say("{}", stage.name), say("own fixtures"))
         yield [name, *_scores(stage.migration), Cell(), _lowest_p(*own), outcome]
 
@@ -166,6 +171,9 @@ def _one_revision(report: Report) -> Table | None:
     for stage in report.stages:
         if shown := stage.frozen or stage.in_chain:
             conformance, _, invariants = _scores(shown)
+            if stage.in_chain and stage.in_chain.conformance.head not in (None, shown.conformance.head):
+                in_the_chain = say("{} in the chain", figures.sides(stage.in_chain.conformance))
+                conformance = Cell(conformance.text, in_the_chain)
             frozen, chained = (_scores(scores)[1] for scores in (stage.frozen, stage.in_chain))
             rows.append([named(stage.name), conformance, frozen, invariants, chained])
     if total := report.end_to_end:

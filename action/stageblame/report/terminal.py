@@ -9,13 +9,14 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table as RichTable
 from rich.text import Text as RichText
 
-from stageblame.report import cases, caveats, planning, sections, tables
+from stageblame.report import cases, caveats, planning, readings, sections, tables
 from stageblame.report.model import Plan, Report
 from stageblame.report.outline import outline, revisions
 from stageblame.report.tables import Cell, Table
 from stageblame.report.text import Text, inert, quote, say, strong
 
 _WIDEST = 110
+_GAP = 2
 _CASES_SHOWN = 3
 _ASCII = str.maketrans("−–→·…", "-->|~")
 _SPAN_STYLES = {"own": "", "strong": "bold", "mention": "cyan", "name": "cyan", "quote": "italic"}
@@ -38,7 +39,7 @@ def _report(report: Report, width: int) -> Iterator[RenderableType]:
     heading = _rich(shown.heading, "bold")
     if report.command == "check":
         label = RichText(report.verdict.upper(), f"bold {_VERDICT_STYLES[report.verdict]}")
-        yield _hanging([(label, heading)], gap=2)
+        yield _hanging([(label, heading)], gap=_GAP)
     else:
         yield heading
     if shown.table:
@@ -48,10 +49,9 @@ def _report(report: Report, width: int) -> Iterator[RenderableType]:
         yield _titled("What blocks", _bullets(shown.blocks))
     yield from (_hanging([(RichText("Warning:", "yellow"), _rich(text))]) for text in shown.warnings)
     yield from (_hanging([(RichText("Note:", "dim"), _rich(text))]) for text in shown.remarks)
-    for item in sections.chain(report):
-        if isinstance(item, Table):
-            yield _titled(sections.CHAIN_TITLE, _table(item, width))
-    if report.cases:
+    if chain := tables.in_chain(report):
+        yield _titled(sections.CHAIN_TITLE, _table(chain, width))
+    if any(case.change == "broke" or readings.scored_alone(report) for case in report.cases):
         first = cases.ranked(report)[:_CASES_SHOWN]
         hint = RichText("--html FILE or --json FILE has each one, with its outputs.", "dim")
         yield _titled(cases.title(report), _bullets(map(cases.caption, first)), hint)
@@ -63,7 +63,9 @@ def _plan(plan: Plan) -> Iterator[RenderableType]:
     rows = [(say("{}", stage.name), tables.edit_of(stage), planning.reasons(stage)) for stage in plan.stages]
     if plan.wiring_changed_by:
         rows.append((say("wiring"), say("changed"), [quote(cause) for cause in plan.wiring_changed_by]))
-    yield _hanging(((_rich(name), _rich(edit), Group(*map(_rich, why))) for name, edit, why in rows), gap=2)
+    yield _hanging(
+        ((_rich(name), _rich(edit), Group(*map(_rich, why))) for name, edit, why in rows), gap=_GAP
+    )
     yield _rich(planning.work(plan))
     yield from map(_rich, caveats.warnings(plan.notes) + caveats.remarks(plan.notes))
     yield _rich(revisions(plan.base, plan.head), "dim")
@@ -112,19 +114,28 @@ def _hanging(rows: Iterable[tuple[RenderableType, ...]], gap: int = 1) -> RichTa
 
 def _table(table: Table, width: int) -> RenderableType:
     """Columns if no name or number has to break, and otherwise a list for each row."""
-    cells = [[_cell(cell, "\n") for cell in row] for row in table.rows]
-    drawn = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-    needed = -2
+    roomy = [[_cell(cell, "\n") for cell in row] for row in table.rows]
+    tight = [[RichText(";\n", "dim").join(cell.split("; ")) for cell in row] for row in roomy]
+    for cells in (roomy, tight):
+        widths = [_narrowest(table, index, cells) for index in range(len(table.columns))]
+        if sum(widths) + _GAP * (len(widths) - 1) <= width:
+            return _columns(table, cells, widths)
+    return Group(*(_row_as_list(table, row) for row in table.rows))
+
+
+def _narrowest(table: Table, index: int, cells: list[list[RichText]]) -> int:
+    """Titles and words can wrap. Numbers cannot, nor can the name that starts a row."""
+    column = table.columns[index]
+    breaks_at = "\n" if column.numeric or index == 0 else None
+    pieces = [piece for row in cells for piece in row[index].plain.split(breaks_at)]
+    return max(map(cell_len, [*column.title.split(), *pieces]))
+
+
+def _columns(table: Table, cells: list[list[RichText]], widths: list[int]) -> RichTable:
+    drawn = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, _GAP - 1, 0, 0))
     for index, column in enumerate(table.columns):
-        wraps = index > 0 and not column.numeric
-        pieces = [piece for row in cells for piece in row[index].plain.split(None if wraps else "\n")]
-        narrowest = max(map(cell_len, [*column.title.split(), *pieces]))
-        drawn.add_column(
-            column.title, justify="right" if column.numeric else "left", width=None if wraps else narrowest
-        )
-        needed += narrowest + 2
-    if needed > width:
-        return Group(*(_row_as_list(table, row) for row in table.rows))
+        width = widths[index] if column.numeric or index == 0 else None
+        drawn.add_column(column.title, justify="right" if column.numeric else "left", width=width)
     for row in cells:
         drawn.add_row(*row)
     return drawn
@@ -133,7 +144,7 @@ def _table(table: Table, width: int) -> RenderableType:
 def _row_as_list(table: Table, row: list[Cell]) -> Group:
     (_, name), *rest = zip(table.columns, row, strict=True)
     values = ((RichText(f"  {column.title}", "dim"), _cell(cell, " ")) for column, cell in rest if cell.text)
-    return Group(_cell(name, " "), _hanging(values, gap=2))
+    return Group(_cell(name, " "), _hanging(values, gap=_GAP))
 
 
 def _cell(cell: Cell, separator: str) -> RichText:

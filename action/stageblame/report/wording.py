@@ -53,18 +53,14 @@ def harm(report: Report, block: Block) -> Text:
         case "crash":
             return say("now crashes on {} {}", figures.counted(broken, "case"), place)
     comparison = readings.comparison_behind(report, block)
-    lost = figures.size(comparison.delta) if comparison and comparison.delta else say("points")
+    if comparison is None or comparison.delta is None:
+        return say(
+            "gives fewer valid outputs {}" if block.score != "correctness" else "scores lower {}", place
+        )
     if block.where == "end_to_end":
-        return say("loses {} end to end", lost)
-    return say("loses {} {} {}", lost, say(_OF_SCORE[block.score]), place)
-
-
-_OF_SCORE = {
-    "conformance": "of conformance",
-    "correctness": "of correctness",
-    "invariants": "of its invariants score",
-    "runs": "to crashes",
-}
+        return say("loses {} end to end", figures.size(comparison.delta))
+    measure = "its invariants score" if block.score == "invariants" else block.score
+    return say("loses {} of {} {}", figures.size(comparison.delta), say(measure), place)
 
 
 def _regression(report: Report) -> Text:
@@ -83,16 +79,15 @@ def _regression(report: Report) -> Text:
 
 
 def _migration(stages: list[StageReport]) -> Text:
-    fell = any(
-        comparison.movement == "worse"
-        for stage in stages
-        for comparison in readings.comparisons(stage.migration).values()
-    )
-    return say(
-        "migration of {} to new fixtures blocks until accepted; {}",
-        listed([stage.name for stage in stages], 3),
-        say("quality also fell" if fell else "no fall in quality is seen"),
-    )
+    own = [each for stage in stages for each in readings.comparisons(stage.migration).values()]
+    if any(each.movement == "worse" for each in own):
+        quality = "quality also fell"
+    elif any(each.delta is not None for each in own):
+        quality = "no fall in quality is seen"
+    else:
+        quality = "quality could not be compared"
+    names = listed([stage.name for stage in stages], 3)
+    return say("migration of {} to new fixtures blocks until accepted; {}", names, say(quality))
 
 
 def _charge(report: Report, culprit: Culprit) -> Text:
@@ -111,11 +106,12 @@ def _charge(report: Report, culprit: Culprit) -> Text:
 
 
 def _consequence(report: Report, stages: list[str]) -> Text:
-    for block in report.blocks:
+    blocks = readings.distinct_blocks(report)
+    for block in blocks:
         if block.stage in stages and len(stages) == 1:
             return harm(report, block)
     # A block on frozen inputs is its own stage's doing; any other may come from further up the chain.
-    for block in report.blocks:
+    for block in blocks:
         if block.stage is not None and (block.stage in stages or block.where != "frozen"):
             return say("harms {}, which {}", block.stage, harm(report, block))
         if block.stage is None and len(report.culprits) <= 1:
