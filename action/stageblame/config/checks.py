@@ -34,9 +34,10 @@ def problems(config: Config) -> Iterator[Problem]:
     if config.self_grade and not config.rubric:
         yield Problem(("self_grade",), "`self_grade` has nothing to grade on", "Add a [rubric] table")
     names = [stage.name for stage in config.stages]
+    for index, name in enumerate(names):
+        yield from _name(("stages", index, "name"), name, names[:index], config.integration)
     for index, stage in enumerate(config.stages):
         at: Location = ("stages", index)
-        yield from _name((*at, "name"), stage.name, names[:index], config.integration)
         yield from _kind(at, stage)
         yield from _prompt(at, stage, config)
         yield from _wiring(at, stage, names[:index], names[index:], config.integration)
@@ -141,10 +142,9 @@ def _scoring(at: Location, stage: Stage, config: Config) -> Iterator[Problem]:
         yield from _metric((*at, "metric"), stage.metric, config)
     for index, invariant in enumerate(stage.invariants):
         yield from _invariant((*at, "invariants", index), invariant)
-    if stage.kind == "prompt" and not stage.contract and stage.parse == "strict":
+    if stage.is_plain_text and stage.metric and stage.metric.field:
         fix = "Give the stage a `contract`, so that its reply is read as JSON"
-        if stage.metric and stage.metric.field:
-            yield Problem((*at, "metric"), f"plain text has no field `{stage.metric.field}`", fix)
+        yield Problem((*at, "metric"), f"plain text has no field `{stage.metric.field}`", fix)
 
 
 def _metric(at: Location, metric: Metric, config: Config) -> Iterator[Problem]:

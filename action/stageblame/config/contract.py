@@ -1,6 +1,5 @@
 """Refuse a JSON Schema that is invalid, or that would check less than it seems to."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 
@@ -24,10 +23,6 @@ _RULES = {
     *("required", "dependentRequired", "dependencies"),
 }
 _NOTES = {"$schema", "$id", "$comment", "title", "description"}
-
-
-def read_schema(data: bytes, path: str) -> None:
-    check_schema(json.loads(data), data.decode(), path)
 
 
 def check_schema(schema: Json, text: str, path: str) -> None:

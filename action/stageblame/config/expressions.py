@@ -28,7 +28,7 @@ def expression_problems(location: Location, expression: str) -> Iterator[Problem
     except (JMESPathError, RecursionError):
         yield Problem(location, f"`{expression[:200]}` is not valid JMESPath", _QUOTING)
         return
-    functions = Functions.FUNCTION_TABLE  # type: ignore[attr-defined]
+    functions = Functions.FUNCTION_TABLE
     for name, given in calls:
         if name not in functions:
             yield Problem(location, f"JMESPath has no function `{name}`", suggest(name, functions))

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterator
 from typing import TypeAlias
 
 import tomli
@@ -11,44 +11,51 @@ from stageblame.values import Json
 
 Location: TypeAlias = tuple[str | int, ...]
 
-_LONGEST_STATEMENT = 500
+_TOKEN = re.compile(
+    "|".join(
+        [
+            r'"""(?:\\.|[^\\])*?"{3,5}',
+            r"'''.*?'{3,5}",
+            r'"(?:\\.|[^\\"])*"',
+            r"'[^']*'",
+            r"#[^\n]*",
+            r"[][{}\n]",
+        ]
+    ),
+    re.DOTALL,
+)
 
 
 def find_line(text: str, location: Location) -> int | None:
-    """The line of a setting, or of the nearest table around it if the setting is absent.
+    """The line of a setting in valid TOML, or of the nearest table around it if the setting is absent.
 
-    A setting is in the statement that ends the shortest beginning of the file which holds it.
+    A setting is in the last statement of the shortest beginning of the file that holds it.
     """
-    lines = text.split("\n")
-
-    def parsed(lengths: Iterable[int]) -> tuple[int, Json]:
-        for length in lengths:
-            try:
-                return length, tomli.loads("\n".join(lines[:length]))
-            except tomli.TOMLDecodeError:
-                continue
-        return 0, {}
-
-    def back_from(length: int) -> tuple[int, Json]:
-        return parsed(range(length, max(length - _LONGEST_STATEMENT, 0), -1))
-
-    depth = _depth(back_from(len(lines))[1], location)
+    depth = _depth(tomli.loads(text), location)
     if depth == 0:
         return None
-    end = bisect_left(range(len(lines)), depth, key=lambda length: _depth(back_from(length)[1], location))
-    start, _ = back_from(end - 1)
-    word = re.compile(rf"\b{re.escape(str(location[depth - 1]))}[\"']?\s*=")
-    naming = [index for index in range(start, end) if word.search(lines[index])]
-    return (naming[0] if len(naming) == 1 else start) + 1
+    ends = [0, *_statement_ends(text), len(text)]
+    index = bisect_left(ends, depth, key=lambda end: _depth(tomli.loads(text[:end]), location))
+    start, end = ends[index - 1], ends[index]
+    key = re.compile(rf"\b{re.escape(str(location[depth - 1]))}[\"']?\s*=")
+    mentions = [found.start() for found in key.finditer(text, start, end)]
+    return text.count("\n", 0, mentions[0] if len(mentions) == 1 else start) + 1
+
+
+def _statement_ends(text: str) -> Iterator[int]:
+    """Just after each line break that is outside strings and brackets."""
+    open_brackets = 0
+    for token in _TOKEN.finditer(text):
+        open_brackets += (token[0] in "[{") - (token[0] in "]}")
+        if token[0] == "\n" and not open_brackets:
+            yield token.end()
 
 
 def _depth(value: Json, location: Location) -> int:
     """How many steps of the location exist."""
     for depth, step in enumerate(location):
-        if not isinstance(value, list if isinstance(step, int) else dict):
-            return depth
         try:
             value = value[step]
-        except LookupError:
+        except (LookupError, TypeError):
             return depth
     return len(location)

@@ -34,7 +34,8 @@ def csv_rows(text: str, path: str) -> Iterator[tuple[int, Json]]:
         columns = _columns(header.cells)
     except BadValue as error:
         raise error.at(path, header.line) from None
-    records = [record for record in records if record.cells != header.cells]
+    if len(columns) > 1:  # joining two files repeats the header
+        records = [record for record in records if record.cells != header.cells]
     for record in records:
         _check_width(record, columns, delimiter, path)
     rows: dict[int, dict[str, Json]] = {record.line: {} for record in records}
@@ -106,11 +107,11 @@ def _column(name: str) -> Column:
 
 def _check_width(record: _Record, columns: dict[int, Column], delimiter: str, path: str) -> None:
     """A stray or missing delimiter moves a label into the wrong column."""
-    first, last = min(columns), max(columns)
+    last = max(columns)
     if any(cell.strip() for cell in record.cells[last + 1 :]):
         fix = f"Put a cell that holds {delimiter!r} in double quotes, and give every column a name"
         raise InputError(path, record.line, "the row has more cells than the header", fix)
-    for index in range(max(first, len(record.cells)), last + 1):
+    for index in range(len(record.cells), last + 1):
         if index in columns and columns[index][0] in _SCORED:
             problem = f"the row ends before the column `{'.'.join(columns[index])}`"
             raise InputError(path, record.line, problem, "Give it every cell, or remove it if it is no case")

@@ -40,20 +40,21 @@ def read_cases(data: bytes, path: str) -> tuple[Case, ...]:
 
 
 def _rows(data: bytes, path: str) -> Iterator[tuple[int, Json]]:
-    text = decode(data, path, MAX_BYTES)
     match PurePosixPath(path).suffix.lower():
         case ".jsonl" | ".ndjson":
-            return json_lines_rows(text, path)
+            rows_of = json_lines_rows
         case ".json":
-            return json_rows(text, path)
+            rows_of = json_rows
         case ".csv" | ".tsv":
-            return csv_rows(text, path)
+            rows_of = csv_rows
         case ".yaml" | ".yml":
             from stageblame.datasets.yaml_rows import yaml_rows  # PyYAML is slow to import
 
-            return yaml_rows(text, path)
-    fix = "Save it as .jsonl, .json, .yaml or .csv"
-    raise InputError(path, None, "the file's name does not give a known format", fix)
+            rows_of = yaml_rows
+        case _:
+            fix = "Save it as .jsonl, .json, .yaml or .csv"
+            raise InputError(path, None, "the file's name does not give a known format", fix)
+    return rows_of(decode(data, path, MAX_BYTES), path)
 
 
 def _check_keys(row: Json) -> None:

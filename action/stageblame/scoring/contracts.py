@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from stageblame.changes.pipeline import StageVersion
+from stageblame.changes.stage import StageVersion
 from stageblame.running.outcomes import Answer, Failure, Outcome
 from stageblame.running.runner import Runner
 from stageblame.scoring.fields import named, shortened
@@ -32,6 +32,7 @@ class Contracts:
 
     def _validator(self, stage: StageVersion) -> "Validator":
         if stage.digest not in self._validators:
+            assert stage.schema is not None
             import jsonschema_rs  # slow to import, and many pipelines have no JSON Schema
 
             self._validators[stage.digest] = jsonschema_rs.validator_for(stage.schema, offline=True)

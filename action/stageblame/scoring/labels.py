@@ -22,19 +22,24 @@ def category_of(metric: Metric, expect: Json) -> str | None:
     return None if label is MISSING or isinstance(label, dict) else category_name(label)
 
 
-def check_labels(metric: Metric, expectations: Iterable[tuple[Case, Json]], path: str) -> None:
+def check_labels(
+    metric: Metric, expectations: Iterable[tuple[Case, Json]], path: str, *, plain_text: bool = False
+) -> None:
     """Refuse a label that every output would pass, or none: either one hides a regression."""
     if metric.type not in LABEL_METRICS:
         return
     for case, expect in expectations:
         try:
             if expect is not None:
-                _check(metric, expect)
+                _check(metric, expect, plain_text)
         except BadValue as error:
             raise InputError(path, case.line, f"in case `{case.id}`, {error.problem}", error.fix) from None
 
 
-def _check(metric: Metric, expect: Json) -> None:
+def _check(metric: Metric, expect: Json, plain_text: bool) -> None:
+    if plain_text and not isinstance(expect, (str, list) if metric.type == "recall" else str):
+        fix = "Write the label as text, or give the stage a `contract`, so that its reply is read as JSON"
+        raise BadValue(f"the stage's plain text can never match the label {shown(expect)}", fix)
     label = label_for(metric.field, expect)
     if label is MISSING:
         typo = nearest(str(metric.field), expect)

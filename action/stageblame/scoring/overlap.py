@@ -77,12 +77,12 @@ def _unpaired(expected: list[Json], got: list[Json]) -> tuple[list[Json], list[J
 
     # A label that names few keys fits several items, so a later label may need it to take another (Kuhn).
     def pair(label: int, tried: set[int]) -> bool:
-        for at in sorted(fits[label], key=taken_by.__contains__):
-            if at not in tried:
-                tried.add(at)
-                if at not in taken_by or pair(taken_by[at], tried):
-                    taken_by[at] = label
-                    return True
+        untried = [at for at in fits[label] if at not in tried]
+        tried.update(untried)
+        for at in sorted(untried, key=taken_by.__contains__):
+            if at not in taken_by or pair(taken_by[at], tried):
+                taken_by[at] = label
+                return True
         return False
 
     missed = [want for label, want in enumerate(expected) if not pair(label, set())]

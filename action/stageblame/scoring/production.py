@@ -3,8 +3,8 @@
 from collections import Counter
 from dataclasses import replace
 
-from stageblame.changes.pipeline import Code, StageVersion
 from stageblame.changes.prompts import CannotRender
+from stageblame.changes.stage import Code, StageVersion
 from stageblame.running.outcomes import Answer, Draw, Failure, Outcome
 from stageblame.running.runner import Runner
 from stageblame.scoring import self_grades
@@ -50,7 +50,7 @@ class Producer:
         reply = await self._ask_with_grades(stage, input, draw, schema)
         if isinstance(reply, Failure):
             return reply
-        strict = stage.spec.parse == "strict" and not _is_plain_text(stage)
+        strict = stage.spec.parse == "strict" and not stage.spec.is_plain_text
         envelope = (parse_strict if strict else parse_fenced)(reply.output)
         answer = (
             envelope
@@ -72,7 +72,7 @@ class Producer:
             return Failure("template", str(error))
         schema = self_grades.envelope_schema(schema, stage.rubric) if stage.model.structured_output else None
         reply = await self._runner.ask(
-            stage.model, messages, stage.name, draw, schema, seconds=stage.spec.timeout
+            stage.model, messages, stage.name + stage.salt, draw, schema, seconds=stage.spec.timeout
         )
         if (call := digest(stage.digest, input, draw)) not in self._self_graded:
             self._self_graded.add(call)
@@ -86,7 +86,7 @@ class Producer:
                 return Answer(parsed.output)
             # Raising is how a parser rejects a reply.
             return Failure("parse" if parsed.kind == "crash" else parsed.kind, parsed.reason, reply)
-        if _is_plain_text(stage):
+        if stage.spec.is_plain_text:
             return Answer(reply.strip())
         return parse_fenced(reply) if stage.spec.parse == "fenced" else parse_strict(reply)
 
@@ -97,9 +97,5 @@ class Producer:
         return self_grades.graded(answer, grades.output, stage.rubric, "crash")
 
 
-def _is_plain_text(stage: StageVersion) -> bool:
-    return stage.spec.contract is None and stage.spec.parse == "strict"
-
-
 def _answers_in_text(stage: StageVersion) -> bool:
-    return _is_plain_text(stage) or stage.parser is not None
+    return stage.spec.is_plain_text or stage.parser is not None

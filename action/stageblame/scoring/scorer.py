@@ -16,6 +16,8 @@ from stageblame.values import Json, as_text
 
 
 class Scorer(Producer):
+    """Produces outputs and scores them. The judge and rubric of `yardstick` grade both sides."""
+
     def __init__(self, runner: Runner, yardstick: Pipeline) -> None:
         super().__init__(runner)
         self._judge = _judge_of(yardstick, runner)
