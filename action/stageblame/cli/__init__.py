@@ -1,5 +1,6 @@
 """Arguments in, exit code out."""
 
+import gc
 import importlib
 import signal
 from typing import Any
@@ -28,6 +29,8 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         """Exit code 1 means a regression, so nothing else may end that way."""
+        # By default the collector scans the large, long-lived heap of the SDKs far too often.
+        gc.set_threshold(50_000)
         previous = signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
         try:
             return super().invoke(ctx)
