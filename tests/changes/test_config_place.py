@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.changes.pipelines import CONFIG, FILES, change, one_stage, touched
+from tests.changes.pipelines import CONFIG, FILES, change, one_stage, refusal, touched
 
 NO_CONFIG = {name: content for name, content in FILES.items() if name != "stageblame.toml"}
 
@@ -13,6 +13,11 @@ def test_a_config_in_a_sub_folder_reaches_files_above_it(project, monkeypatch):
     assert touched(project, "--config", "evals/check.toml") == {"only": ["prompts/categories.md"]}
     monkeypatch.chdir("evals")
     assert touched(project, "--config", "check.toml") == {"only": ["prompts/categories.md"]}
+
+
+def test_a_config_in_a_folder_that_does_not_exist_is_named(project):
+    project.commit(FILES)
+    assert "There is no evlas/check.toml" in refusal(project, "--config", "evlas/check.toml")
 
 
 def test_a_pipeline_that_moved_is_compared_with_its_old_self(project):

@@ -16,7 +16,7 @@ SCRIPT_SUFFIXES = (
 )
 IMPLIED_ENDINGS = ("", ".js", ".ts", ".mjs", ".cjs", ".tsx", ".json", ".rb", "/index.js", "/index.ts")
 QUOTED = re.compile(r"""(?=["'`]([^"'`\n]{1,200})["'`])""")
-PATH_LIKE = re.compile(r"[\w.@/-]*[./][\w.@/-]+")
+PATH_LIKE = re.compile(r"(?<![\w.@/-])[\w@-]*[./][\w.@/-]+")
 IMPORT = re.compile(r"^[ \t]*(?:from +(\.*)([\w.]*) +)?import +(\([^)]*|.*)", re.MULTILINE)
 NOT_RUN = re.compile(r"(?:^|/)(?:\.github/|(?:README|CHANGELOG|CONTRIBUTING|LICENSE)[^/]*$|\.gitignore$)")
 

@@ -28,16 +28,11 @@ class Git:
 
     def run(self, *args: str) -> str:
         """What the command prints. Any failure is an error."""
-        status, output, complaint = self._finish(args)
-        if status:
-            raise StageblameError(f"`git {args[0]}` failed in {self.folder}: {complaint}")
-        return output
+        return self._finish(args, accepted=(0,))[1]
 
     def ask(self, *args: str) -> str | None:
         """For commands that answer "there is none" with status 1."""
-        status, output, complaint = self._finish(args)
-        if status not in (0, 1):
-            raise StageblameError(f"`git {args[0]}` failed in {self.folder}: {complaint}")
+        status, output = self._finish(args, accepted=(0, 1))
         return None if status else output
 
     def records(self, command: str, *args: str) -> list[str]:
@@ -59,13 +54,16 @@ class Git:
             )
         except OSError as error:
             raise StageblameError(
-                f"Cannot run git in {self.folder}: {error}. Check that both exist."
+                f"Cannot run git: {error.strerror}. Install it, or add it to PATH."
             ) from error
 
-    def _finish(self, args: tuple[str, ...]) -> tuple[int, str, str]:
+    def _finish(self, args: tuple[str, ...], accepted: tuple[int, ...]) -> tuple[int, str]:
         with self.start(*args) as process:
             output, complaint = process.communicate()
-        return process.returncode, os.fsdecode(output).removesuffix("\n"), os.fsdecode(complaint).strip()
+        if process.returncode not in accepted:
+            cause = os.fsdecode(complaint).strip() or f"status {process.returncode} for {args[-1]}"
+            raise StageblameError(f"`git {args[0]}` failed in {self.folder}: {cause}")
+        return process.returncode, os.fsdecode(output).removesuffix("\n")
 
 
 def blob_id(data: bytes) -> str:

@@ -18,7 +18,8 @@ class History:
 
     def find(self, rev: str) -> str | None:
         """The commit's id, if this clone has it."""
-        return self._git.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{rev}^{{commit}}")
+        found = self._git.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{rev}^{{commit}}")
+        return found if found and COMMIT_ID.fullmatch(found) else None
 
     def commit(self, rev: str) -> str:
         found = self.find(rev) or self.find(f"origin/{rev}") or self._from_origin(rev)

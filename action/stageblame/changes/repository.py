@@ -22,8 +22,9 @@ MAX_LINKS = 40  # as many as Linux follows in one path
 
 class Repository:
     def __init__(self, start: Path, git_env: Mapping[str, str] | None = None) -> None:
+        existing = next(folder for folder in (start, *start.absolute().parents) if folder.is_dir())
         try:
-            self.root = Path(Git(start, {}).run("rev-parse", "--show-toplevel"))
+            self.root = Path(Git(existing, git_env or {}).run("rev-parse", "--show-toplevel"))
         except StageblameError as error:
             raise StageblameError(f"stageblame needs a git checkout to work in. {error}") from error
         git = Git(self.root, git_env or {})
