@@ -19,6 +19,6 @@ fi
 "$python" -I -m venv --clear "$venv"
 # Compiling every module takes far longer than compiling the few that one run imports.
 install=("$venv/bin/python" -I -m pip install --quiet --disable-pip-version-check --no-deps --no-compile)
-"${install[@]}" -r "$source/requirements/runtime.txt" -r "$source/requirements/build.txt"
+"${install[@]}" --require-hashes -r "$source/requirements/runtime.txt" -r "$source/requirements/build.txt"
 "${install[@]}" --no-build-isolation "$source"
 echo "$source" >"$venv/source"

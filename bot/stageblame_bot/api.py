@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from http import HTTPStatus
+from json import JSONDecodeError
 from time import sleep, time
 from typing import TypeVar
 from urllib.parse import quote
@@ -54,7 +55,7 @@ def patiently(step: Callable[[], T]) -> T:
     while True:
         try:
             return step()
-        except (GithubException, RequestException, ValueError) as error:  # ValueError: cut-off JSON
+        except (GithubException, RequestException, JSONDecodeError) as error:
             pause = _pause(error, next(pauses, None))
             if pause is None or pause > LONGEST_PAUSE:
                 raise ApiError(error) from error

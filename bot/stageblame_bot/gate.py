@@ -72,9 +72,9 @@ def _is_news(report: Report) -> bool:
 
 def _fork_advice(pull: PullRequest) -> str:
     return (
-        "**This pull request comes from a fork, and a fork's job gets no secrets, so no model key.** "
-        "To measure it, a maintainer reviews the commits, pushes them to a branch of this repository, "
-        "and opens a pull request from that branch:\n\n"
+        "**This pull request comes from a fork, and a fork's job gets no secrets.** "
+        "To measure it with the model key, a maintainer reviews the commits, pushes them to a branch "
+        "of this repository, and opens a pull request from that branch:\n\n"
         "```sh\n"
         f"git fetch origin pull/{pull.number}/head\n"
         f"git push origin {pull.head}:refs/heads/pr-{pull.number}\n"

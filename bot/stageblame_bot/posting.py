@@ -6,6 +6,7 @@ from functools import partial
 from typing import TypeVar
 
 from stageblame.jobs.options import Options
+from stageblame.redaction import redact
 from stageblame.report.text import clipped
 from stageblame_bot.acceptance import Acceptance, standing_acceptance
 from stageblame_bot.api import JOB_LOGIN, ApiError, PullRequestApi, patiently
@@ -112,9 +113,12 @@ class Conversation:
     def _attempt(self, purpose: str, permission: str, step: Callable[[], T]) -> T | None:
         try:
             return patiently(step)
+        except Outdated:
+            raise
         except ApiError as error:
-            message = f"Could not {purpose}: {error}."
-            if error.refused:
-                message += f" That takes `{permission}`; a fork's job can only read."
-            self.annotations.append(Annotation("warning", message))
-            return None
+            advice = f" That takes `{permission}`; a fork's job can only read." if error.refused else ""
+            problem = f"{error}.{advice}"
+        except Exception as error:  # noqa: BLE001 - PyGithub raises whatever an odd reply trips over
+            problem = redact(f"{type(error).__name__}: {error}")
+        self.annotations.append(Annotation("warning", f"Could not {purpose}: {problem}"))
+        return None

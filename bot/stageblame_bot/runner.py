@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from stageblame.redaction import declare_secret
+from stageblame.report.text import visible
 from stageblame.running.workers.environment import WITHHELD
 from stageblame_bot.settings import Job
 
@@ -24,7 +25,7 @@ class Annotation:
         line, end = self.lines or (None, None)
         place = {"title": "stageblame", "file": self.file, "line": line, "endLine": end}
         properties = ",".join(f"{key}={_escape(str(value), ':,')}" for key, value in place.items() if value)
-        return f"::{self.level} {properties}::{_escape(self.message)}"
+        return f"::{self.level} {properties}::{_escape(visible(self.message))}"
 
 
 @contextmanager
