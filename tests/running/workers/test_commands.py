@@ -1,6 +1,6 @@
 import pytest
 
-from stageblame.running.outcomes import Answer, Unmeasured
+from stageblame.running.outcomes import Answer, RunStopped, Unmeasured
 from tests.running.workers.harness import CONFIG, config, outcomes
 
 SCRIPT = """
@@ -8,6 +8,8 @@ SCRIPT = """
       case "$line" in
         '"fails"') echo "no such account" >&2; exit 3 ;;
         '"is limited"') echo "429" >&2; exit 75 ;;
+        '"has no key"') echo "OPENAI_API_KEY is not set" >&2; exit 75 ;;
+        '"is broke"') echo "429 insufficient_quota" >&2; exit 75 ;;
         '"chats"') echo "loading"; echo 1 ;;
         '"floods"') cat /dev/zero ;;
         '"hangs"') sleep 600 ;;
@@ -63,3 +65,8 @@ def test_a_missing_program_is_named_with_the_fix(project):
     [found] = outcomes(project, [1])
     assert found.kind == "load"
     assert found.reason.startswith("cannot start `no-such-program`: No such file or directory. Install it")
+
+
+def test_a_temporary_failure_that_names_a_missing_key_or_a_spent_quota_stops_the_run(project):
+    commit_command(project)
+    assert [type(each) for each in outcomes(project, ["has no key", "is broke"])] == [RunStopped] * 2

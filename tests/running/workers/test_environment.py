@@ -69,14 +69,16 @@ def test_a_stage_is_charged_with_the_files_that_it_opens_and_not_with_its_neighb
         {
             CONFIG: config(python="app:stage"),
             "app.py": """
-                import contextlib
+                import os
                 MINE = open("mine.txt").read()
                 THEIRS = open("theirs.txt").read()
 
                 def stage(name):
                     open("log.txt", "w").close()
-                    with contextlib.suppress(FileNotFoundError):
+                    try:
                         return MINE + open(name).read()
+                    finally:
+                        os._exit(1)
             """,
             **dict.fromkeys(["mine.txt", "theirs.txt", "data/a.txt", "data/b.txt"], "text"),
         }

@@ -117,3 +117,8 @@ def test_no_process_outlives_the_run(project, tmp_path, ending):
         run.send_signal(ending)
         assert select.select([held], [], [], 60)[0]
         assert held.read() == ""
+
+
+def test_an_async_stage_that_keeps_blocking_its_loop_is_given_a_process_for_each_case(project):
+    source = "import os, time\nasync def stage(x): time.sleep(0.3); return os.getpid()"
+    assert len({each.output for each in run_python(project, source, range(8))}) > 2

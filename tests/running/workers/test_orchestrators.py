@@ -252,6 +252,29 @@ def test_a_stage_whose_values_cannot_cross_runs_in_place_and_the_cause_is_named(
     assert chain.observed[-1] == ("ask", {"client": "<Client>", "text": "hi"}, Answer("head"))
 
 
+def test_an_argument_that_would_arrive_as_another_type_is_not_sent(project):
+    source = """
+        import pydantic
+
+        class Ticket(pydantic.BaseModel):
+            text: str = "hi"
+            _owner = None
+
+        def typed(ticket: Ticket): return ticket.text
+        def untyped(tickets): return tickets[0].text
+        def private(ticket: Ticket): return ticket._owner
+
+        def chain(_):
+            owned = Ticket()
+            owned._owner = "me"
+            return typed(Ticket()), untyped([Ticket()]), private(owned)
+    """
+    chain = Chain(project, source, typed="typed", untyped="untyped", private="private")
+    assert chain.run(1)[0].output == ["hi", "hi", "me"]
+    assert list(chain.not_separated) == ["untyped", "private"]
+    assert "`tickets` holds a value of type Ticket" in chain.not_separated["untyped"]
+
+
 def test_a_memoised_stage_is_asked_again_for_each_case(project):
     source = """
         import functools

@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from stageblame.running.lanes import Setback, Throttled, Unreachable
+from stageblame.running.lanes import Setback, Stalled, Throttled, Unreachable
 from stageblame.running.outcomes import Failure, RunStopped
 from stageblame.running.providers.refusals import Rejected
 from tests.fakes.model import OPENAI_KEY, Fault, Raw
@@ -77,3 +77,26 @@ def test_the_stages_own_errors_are_crashes_even_when_they_sound_like_a_services(
             urllib.request.urlopen(os.environ["OPENAI_BASE_URL"], b"{}")
     """
     assert [each.kind for each in run_python(project, source, range(4))] == ["crash"] * 4
+
+
+@pytest.mark.parametrize(
+    "stage", ["def stage(act): run(act)", "async def stage(act): await to_thread(run, act)"]
+)
+def test_running_out_of_time_on_one_request_is_a_broken_measurement_but_an_endless_loop_of_them_is_not(
+    project, model, stage
+):
+    model.reply = lambda request: Fault.STALL if request.text == "waits" else "ok"
+    source = (
+        CLIENTS["urllib"]
+        + STAGE
+        + f"""
+import time
+from asyncio import to_thread
+def run(act):
+    while True:
+        send({{"model": "m", "messages": [{{"role": "user", "content": act}}]}})
+        time.sleep(0.05)
+{stage}"""
+    )
+    waiting, looping = run_python(project, source, ["waits", "loops"], timeout=2)
+    assert (type(waiting), looping.kind) == (Stalled, "timeout")

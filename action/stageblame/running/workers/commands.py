@@ -10,14 +10,17 @@ from pathlib import Path
 from stageblame.changes.stage import Code
 from stageblame.reading import BadValue, parse_json
 from stageblame.redaction import redact
-from stageblame.running.outcomes import Answer, Failure, Outcome, Unmeasured
+from stageblame.running.outcomes import Answer, Failure, Outcome
 from stageblame.running.workers import environment
+from stageblame.running.workers.crew import CannotLoad
 from stageblame.running.workers.processes import Child, Processes, ending
 from stageblame.running.workers.program.channel import TOO_LARGE
+from stageblame.running.workers.replies import temporary_failure
 from stageblame.values import Json
 
 TEMPORARY_FAILURE = 75
 """EX_TEMPFAIL in sysexits.h."""
+SECONDS_BETWEEN_STARTS = 0.03
 SECONDS_TO_START = 10
 """Added to a persistent command's first case, since we cannot see when it has finished starting."""
 
@@ -27,7 +30,8 @@ class Command:
         self._code = code
         self._processes = processes
         self._interpreter = interpreter
-        self._idle: list[Child] = []
+        self._idle: asyncio.LifoQueue[Child] = asyncio.LifoQueue()
+        self._queueing = asyncio.Lock()
 
     async def run(self, input: Json, seconds: float, *, persistent: bool) -> Outcome:
         line = json.dumps(input, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
@@ -38,6 +42,8 @@ class Command:
             return Failure("timeout", f"no result after {seconds:g} s{advice}")
         except OSError as error:
             return self._cannot_start(error)
+        except CannotLoad as error:
+            return error.failure
 
     async def _run_once(self, line: bytes, seconds: float) -> Outcome:
         child = await self._start()
@@ -51,13 +57,20 @@ class Command:
 
     async def _run_on_kept(self, line: bytes, seconds: float) -> Outcome:
         """A process has one case at a time, so a reply needs no id and a fault has one victim."""
-        while self._idle:
-            outcome = await self._exchange(self._idle.pop(), line, seconds, used=True)
-            if outcome:
+        while child := await self._free_process():
+            if outcome := await self._exchange(child, line, seconds, used=True):
                 return outcome
         outcome = await self._exchange(await self._start(), line, seconds + SECONDS_TO_START, used=False)
         assert outcome
         return outcome
+
+    async def _free_process(self) -> Child | None:
+        """None if it is time to start another. A quick command never needs more than a few."""
+        async with self._queueing:
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(SECONDS_BETWEEN_STARTS):
+                    return await self._idle.get()
+        return None
 
     async def _exchange(self, child: Child, line: bytes, seconds: float, *, used: bool) -> Outcome | None:
         """None if an earlier case may be to blame for there being no reply."""
@@ -74,7 +87,7 @@ class Command:
             outcome = _read(reply)
             if isinstance(outcome, Answer):  # after a stray line, the next case would get this one's reply
                 cleanup.pop_all()
-                self._idle.append(child)
+                self._idle.put_nowait(child)
             return outcome
 
     async def _start(self) -> Child:
@@ -94,7 +107,7 @@ class Command:
         words = child.last_words().replace(f"{environment.root(self._code)}/", "")
         reason = redact(f"{self._code.target[0]} {ending(child.status)}" + f": {words}" * bool(words))
         if child.status == TEMPORARY_FAILURE:
-            raise Unmeasured(reason)
+            raise temporary_failure(reason, self._code)
         return Failure("crash", reason)
 
     def _cannot_start(self, error: OSError) -> Failure:

@@ -6,14 +6,17 @@ another, so it is run again in a process of its own, and only that result counts
 
 import asyncio
 import contextlib
+import math
 import re
 import socket
+import time
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from stageblame.changes.stage import Code
 from stageblame.errors import StageblameError
-from stageblame.running.outcomes import Failure
+from stageblame.running.lanes import Stalled
+from stageblame.running.outcomes import Failure, RunStopped, Unmeasured
 from stageblame.running.workers import environment
 from stageblame.running.workers.opened import Opened
 from stageblame.running.workers.processes import Processes
@@ -49,12 +52,15 @@ class Crew:
     ) -> None:
         """`stages`: those to intercept, for an orchestrator. `starting` bounds the imports under way."""
         self.opened = Opened(code)
+        self.cases = 0
+        """How many are in flight."""
         self._code = code
         self._stages = stages
         self._processes = processes
         self._interpreter = interpreter
         self._starting = starting
-        self._cannot_load: Failure | None = None
+        self._trouble: Exception | None = None
+        self._trouble_until = 0.0
         self._hiring = asyncio.Lock()
         self._shared: Worker | None = None
         self._shared_left = SHARED_WORKERS
@@ -64,15 +70,20 @@ class Crew:
         self._workers: set[Worker] = set()
 
     async def ask(self, request: Json, seconds: float, caller: Caller | None = None) -> Json | Failure:
+        self.cases += 1
         try:
             reply = await self._ask_together(request, seconds, caller)
             return reply or await self._ask_alone(request, seconds, caller)
         except CannotLoad as error:
             return error.failure
+        finally:
+            self.cases -= 1
 
-    def close(self) -> None:
-        for worker in self._workers:
-            worker.kill()
+    def dismiss(self) -> None:
+        """End its processes. It starts new ones if it is asked again."""
+        while self._workers:
+            self._workers.pop().kill()
+        self._shared = self._original = self._room = None
 
     async def _ask_together(self, request: Json, seconds: float, caller: Caller | None) -> Json | None:
         async with self._hiring:
@@ -104,6 +115,10 @@ class Crew:
             except BaseException as error:
                 worker.kill()
                 self._workers.discard(worker)
+                if isinstance(error, TimeoutError) and worker.stalled:
+                    raise Stalled(
+                        f"a service that {self._code.target} calls sent no reply in {seconds:g} s"
+                    ) from None
                 if isinstance(error, TimeoutError):
                     return Failure("timeout", f"no result after {seconds:g} s")
                 if isinstance(error, Lost):
@@ -145,8 +160,17 @@ class Crew:
 
     async def _start(self, seconds: float, *, alone: bool) -> tuple[Worker, bool]:
         """A worker that has loaded the code, and whether it is there to be forked."""
-        if self._cannot_load:
-            raise CannotLoad(self._cannot_load)
+        if self._trouble and time.monotonic() < self._trouble_until:
+            raise self._trouble.with_traceback(None)
+        try:
+            return await self._load(seconds, alone=alone)
+        except (CannotLoad, RunStopped, Unmeasured) as error:
+            # The cases queued behind this one share its fate, and do not each import the code again.
+            is_passing = isinstance(error, Unmeasured) and not error.lasting
+            self._trouble, self._trouble_until = error, time.monotonic() + 0.1 if is_passing else math.inf
+            raise
+
+    async def _load(self, seconds: float, *, alone: bool) -> tuple[Worker, bool]:
         interpreter = await self._interpreter()
         seconds = max(seconds, MIN_SECONDS_TO_LOAD)
         async with self._starting:
@@ -192,10 +216,11 @@ class Crew:
         }
 
     def _load_failure(self, reason: str) -> CannotLoad:
-        self._cannot_load = Failure("load", f"cannot load {self._code.target}: {reason}")
-        return CannotLoad(self._cannot_load)
+        return CannotLoad(Failure("load", f"cannot load {self._code.target}: {reason}"))
 
 
 def _caused_by_sharing(reply: Json) -> bool:
     errors = reply["raised"]["errors"] if "raised" in reply else ()
-    return any("MemoryError" in error["types"] or CAUSED_BY_SHARING.search(error["text"]) for error in errors)
+    return "blocks_the_loop" in reply or any(
+        "MemoryError" in error["types"] or CAUSED_BY_SHARING.search(error["text"]) for error in errors
+    )

@@ -14,7 +14,7 @@ WITHHELD = re.compile(r"(GITHUB|GH)(_ENTERPRISE)?_TOKEN|INPUT_.*|ACTIONS_.*TOKEN
 
 def default_interpreter(revision: Revision) -> str:
     """The active virtual environment's, else that of `.venv` in the checkout, else our own."""
-    environments = filter(None, (os.environ.get("VIRTUAL_ENV"), revision.checkout / ".venv"))
+    environments = filter(None, (os.environ.get("VIRTUAL_ENV"), str(revision.checkout / ".venv")))
     pythons = (Path(environment, "bin", "python").absolute() for environment in environments)
     return next((str(python) for python in pythons if python.exists()), sys.executable)
 
@@ -26,17 +26,17 @@ def variables(code: Code, interpreter: str) -> dict[str, str]:
         "PYTHONDONTWRITEBYTECODE": "1",
         "PYTHONHASHSEED": "0",  # or the order of a set would differ between base and head
         "PYTHONIOENCODING": "utf-8",
-        **_activated(interpreter),
+        "PATH": os.pathsep.join(_search_path(interpreter, code.revision.checkout)),
         **code.env,
     }
 
 
-def _activated(interpreter: str) -> dict[str, str]:
-    """With a virtual environment, `python` in a command means its interpreter."""
+def _search_path(interpreter: str, checkout: Path) -> list[str]:
+    """`python` in a command means the project's interpreter, and ours only if there is no other."""
     scripts = Path(interpreter).parent
-    if not (scripts.parent / "pyvenv.cfg").exists():
-        return {}
-    return {"PATH": os.pathsep.join([str(scripts), *os.get_exec_path()])}
+    if interpreter == sys.executable and not scripts.is_relative_to(checkout):
+        return [*os.get_exec_path(), str(scripts)]
+    return [str(scripts), *os.get_exec_path()]
 
 
 def root(code: Code) -> Path:

@@ -3,19 +3,17 @@
 import ast
 
 from stageblame.changes.stage import Code
-from stageblame.values import Json
 
 
 class Opened:
     def __init__(self, code: Code) -> None:
-        self.files: frozenset[str] = frozenset()
+        self.files: set[str] = set()
         self._code = code
 
-    def note(self, entries: Json) -> None:
-        """Each entry is a path, with the module and line that opened it if that was at import."""
-        self.files |= {
-            path for path, module, line in entries if module is None or self._concerns_us(module, line)
-        }
+    def note(self, path: str, module: str | None, line: int) -> None:
+        """`module` and `line` say which statement opened it, if that was at import."""
+        if module is None or self._concerns_us(module, line):
+            self.files.add(path)
 
     def _concerns_us(self, module: str, line: int) -> bool:
         """A shared module may read every stage's prompt, each into a name that only one stage uses."""

@@ -20,6 +20,7 @@ from stageblame.values import Json, digest
 
 SECONDS_FOR_A_FUNCTION = 120
 """For a parser, metric, invariant or contract."""
+CREWS_KEPT = 16
 
 
 class Workers:
@@ -38,7 +39,7 @@ class Workers:
 
     async def __aexit__(self, *_: object) -> None:
         for crew in self._crews.values():
-            crew.close()
+            crew.dismiss()
         await self._processes.close()
 
     async def run_stage(self, stage: StageVersion, input: Json) -> Outcome:
@@ -95,17 +96,24 @@ class Workers:
     def opened(self, code: Code) -> frozenset[str]:
         """The repository's data files that this code has been seen to open."""
         crew = self._crews.get((_identity(code), digest(None)))
-        return crew.opened.files if crew else frozenset()
+        return frozenset(crew.opened.files if crew else ())
 
     async def _ask(self, code: Code, request: Json, seconds: float) -> Outcome:
         reply = await self._crew(code, None).ask(request, seconds)
         return reply if isinstance(reply, Failure) else outcome_of(reply, code)
 
     def _crew(self, code: Code, stages: Json) -> Crew:
-        if (key := (_identity(code), digest(stages))) not in self._crews:
+        """They are kept in order of use. Reverting hunks one by one would otherwise fill the memory."""
+        key = _identity(code), digest(stages)
+        crew = self._crews.pop(key, None)
+        if crew is None:
+            for old in list(self._crews.values())[:-CREWS_KEPT]:
+                if not old.cases:
+                    old.dismiss()
             interpreter = functools.partial(self._interpreter, code.revision)
-            self._crews[key] = Crew(code, stages, self._processes, interpreter, self._starting)
-        return self._crews[key]
+            crew = Crew(code, stages, self._processes, interpreter, self._starting)
+        self._crews[key] = crew
+        return crew
 
     async def _interpreter(self, revision: Revision) -> str:
         """Finding one may mean installing the revision's dependencies, so it is done once, in a thread."""

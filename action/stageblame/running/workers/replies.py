@@ -55,6 +55,13 @@ def failure_of(raised: Json, code: Code) -> Failure:
     return Failure("crash", _said(errors[0]) + (f" ({raised['place']})" if raised["place"] else ""))
 
 
+def temporary_failure(reason: str, code: Code) -> Unmeasured | RunStopped:
+    """For a command that says it could not measure. Its last words may show that a retry is useless."""
+    if _names_unset_key(reason, code) or isinstance(interpret("", "", 400, reason, {}), RunStopped):
+        return RunStopped(f"{reason.rstrip('.')}. Check the key and the account's billing, then run again.")
+    return Unmeasured(reason)
+
+
 def _broken_measurement(error: Json, code: Code) -> Unmeasured | RunStopped | None:
     types, said = set(error["types"]), f"{code.target} raised {_said(error)}"
     if error["status"] and error["status"] >= 400:
@@ -87,8 +94,12 @@ def _lacks_key(error: Json, code: Code) -> bool:
     is_setup_error = _from_sdk(error) and not {"AdapterParseError", "UnexpectedModelBehavior"} & {
         *error["types"]
     }
-    unset = (name for name in KEY_VARIABLE.findall(text) if not (code.env.get(name) or os.environ.get(name)))
-    return bool(EMPTY_KEY.search(text) or (is_setup_error and SDK_WANTS_KEY.search(text)) or any(unset))
+    wants_key = EMPTY_KEY.search(text) or (is_setup_error and SDK_WANTS_KEY.search(text))
+    return bool(wants_key) or _names_unset_key(text, code)
+
+
+def _names_unset_key(text: str, code: Code) -> bool:
+    return any(not (code.env.get(name) or os.environ.get(name)) for name in KEY_VARIABLE.findall(text))
 
 
 def _from_sdk(error: Json) -> bool:

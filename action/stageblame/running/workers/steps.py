@@ -98,7 +98,7 @@ class Attempt:
 def _message(outcome: Outcome) -> Json:
     match outcome:
         case Answer():
-            return {"output": outcome.output, "native": outcome.native}
+            return {"output": outcome.envelope or outcome.output, "native": outcome.native}
         case Failure(kind="contract"):
             return {"output": outcome.output, "annotated": True}
         case Failure(kind="parse") if outcome.reason.startswith(NOT_JSON):

@@ -32,11 +32,17 @@ class Caller(Protocol):
 
 class Worker:
     def __init__(
-        self, processes: Processes, connection: socket.socket, on_opened: Send, child: Child | None
+        self,
+        processes: Processes,
+        connection: socket.socket,
+        on_opened: Callable[..., None],
+        child: Child | None,
     ) -> None:
         """`child` is None for a forked copy, which reports its own process group and exit status."""
         self.connection = connection
         self.lost: Exception | None = None
+        self.stalled = False
+        """Whether the case that has it to itself has been waiting long for one request."""
         self._processes = processes
         self._on_opened = on_opened
         self._child = child
@@ -61,14 +67,14 @@ class Worker:
     async def ask(self, request: Json, seconds: float, caller: Caller | None) -> Json:
         if self.lost:
             raise self.lost
-        number = next(self._ids)
+        number, self.stalled = next(self._ids), False
         reply: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
         self._waiting[number] = reply, caller
         try:
             async with asyncio.timeout(seconds) as limit:
                 if caller:
                     caller.begin(self._send, limit, reply)
-                self._send({"id": number, **request})
+                self._send({"id": number, "seconds": seconds, **request})
                 return await reply
         finally:
             del self._waiting[number]
@@ -107,7 +113,9 @@ class Worker:
 
     def _hear(self, message: Json) -> None:
         if "opened" in message:
-            self._on_opened(message["opened"])
+            self._on_opened(*message["opened"])
+        elif "stalled" in message:
+            self.stalled = True
         elif "case" in message:
             self._hear_call(message)
         elif "needs_to_be_alone" in message:

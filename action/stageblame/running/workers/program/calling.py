@@ -8,7 +8,8 @@ from collections.abc import Iterable
 from inspect import Parameter
 from typing import Any
 
-from .convert import decode, hints_of
+from .convert import decode
+from .hints import hints_of, signature
 
 VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
 Key = Any
@@ -18,7 +19,7 @@ Key = Any
 class Convention:
     def __init__(self, function: Any, *, needs_instance: bool = False) -> None:
         declared = _declared(function)
-        parameters = list(inspect.signature(declared).parameters.values())
+        parameters = list(signature(declared).parameters.values())
         if needs_instance or (inspect.ismethod(function) and not inspect.ismethod(declared)):
             del parameters[:1]
         self._signature = inspect.Signature(parameters)
@@ -86,7 +87,7 @@ def _declared(function: Any) -> Any:
         if hasattr(function, "__wrapped__"):
             return function
         function = function.__call__
-    parameters = inspect.signature(function).parameters.values()
+    parameters = signature(function).parameters.values()
     if not parameters or any(parameter.kind not in VARIADIC for parameter in parameters):
         return function
     if getattr(function, "__name__", "") == "__call__" and hasattr(function.__self__, "forward"):

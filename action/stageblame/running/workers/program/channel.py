@@ -22,7 +22,7 @@ class Channel:
         self.socket.setblocking(True)
         self.socket.set_inheritable(False)
         self._lines = self.socket.makefile("rb")
-        self._sending = threading.Lock()
+        self._sending = threading.RLock()  # a finalizer may open a file, and so send, at any point
 
     def receive(self) -> Any:
         line = self._lines.readline()

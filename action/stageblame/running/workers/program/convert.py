@@ -8,7 +8,6 @@ import dataclasses
 import datetime
 import decimal
 import enum
-import functools
 import importlib
 import inspect
 import json
@@ -19,8 +18,11 @@ import typing
 import uuid
 from typing import Any
 
+from .hints import hints_of
+
 DATES = (datetime.date, datetime.time)
 WRITTEN_AS_TEXT = (decimal.Decimal, uuid.UUID, pathlib.PurePath)
+PLAIN: dict[Any, Any] = {list: list, tuple: list, collections.abc.Mapping: dict, int: int, float: float}
 
 
 class NotJson(Exception):
@@ -79,8 +81,8 @@ def _contents(value: Any) -> Any:
             return getattr(value, method)()
     if isinstance(value, (str, *WRITTEN_AS_TEXT)):
         return str(value)
-    for kinds, plain in (((list, tuple), list), (collections.abc.Mapping, dict), (int, int), (float, float)):
-        if isinstance(value, kinds):
+    for kind, plain in PLAIN.items():
+        if isinstance(value, kind):
             return plain(value)
     raise NotJson(f"a value of type {type(value).__name__}")
 
@@ -119,8 +121,9 @@ def _build(kind: Any, data: Any) -> Any:
         return kind(str(data))
     if kind.__module__ == "numpy" and isinstance(data, list):
         return sys.modules["numpy"].array(data)
-    with contextlib.suppress(TypeError):  # such as a defaultdict, for which a dict must do
-        return kind(data)
+    if issubclass(kind, (enum.Enum, str, set, frozenset, *PLAIN)):
+        with contextlib.suppress(TypeError):  # such as a defaultdict, for which a dict must do
+            return kind(data)
     return data
 
 
@@ -131,19 +134,6 @@ def _build_dataclass(kind: Any, data: dict[str, Any]) -> Any:
         if not field.init:
             object.__setattr__(value, field.name, data[field.name])
     return value
-
-
-@functools.cache
-def hints_of(owner: Any) -> dict[str, Any]:
-    """Each annotation that can be resolved: one under TYPE_CHECKING must not cost the others."""
-    hints = {}
-    for scope in reversed(owner.__mro__) if inspect.isclass(owner) else [inspect.unwrap(owner)]:
-        names = vars(sys.modules.get(getattr(scope, "__module__", ""), typing))
-        for name, annotation in getattr(scope, "__annotations__", {}).items():
-            holder = type("Holder", (), {"__annotations__": {name: annotation}})
-            with contextlib.suppress(NameError, TypeError, AttributeError, SyntaxError):
-                hints.update(typing.get_type_hints(holder, names, names))
-    return hints
 
 
 def decode(data: Any, hint: Any) -> Any:

@@ -35,15 +35,17 @@ class StageCall:
                 sent = encode(value)
             except (NotJson, RecursionError) as found:
                 raise CannotCross(f"its argument `{name}` holds {found}, which is not JSON") from None
-            if not self._arrives_whole(name, sent):
+            if sent[1] and not self._arrives_whole(name, value, sent):
                 raise CannotCross(
-                    f"its argument `{name}` is a {type(value).__name__} that JSON alone would change; "
-                    "annotate the parameter with its full type"
+                    f"its argument `{name}` holds a value of type {_first_type(sent[1])}, which JSON "
+                    "would change; annotate the parameter with its full type"
                 )
 
-    def _arrives_whole(self, name: str, sent: tuple[Any, Any]) -> bool:
+    def _arrives_whole(self, name: str, value: Any, sent: tuple[Any, Any]) -> bool:
         try:
-            return encode(decode(sent[0], self._convention.hints.get(name))) == sent
+            arrived = decode(sent[0], self._convention.hints.get(name))
+            # A pydantic model may hold more than it dumps, such as private attributes.
+            return encode(arrived) == sent and (not hasattr(value, "model_dump") or arrived == value)
         except (NotJson, TypeError, ValueError, AttributeError):
             return False
 
@@ -73,6 +75,12 @@ def sketch(value: Any) -> Any:
     if isinstance(value, (list, tuple)):
         return [sketch(item) for item in value]
     return f"<{type(value).__name__}>"
+
+
+def _first_type(form: dict[str, Any] | None) -> str:
+    while form and "type" not in form:
+        form = next(iter(form.get("items", {}).values()), None)
+    return form["type"].partition(":")[2] if form else "dict"
 
 
 def _overwrite(argument: Any, changed: Any) -> None:

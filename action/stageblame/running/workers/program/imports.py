@@ -12,6 +12,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from .hints import signature
+
 
 class RevisionFinder:
     """Sends every import that would come from the checkout to the same path in the revision."""
@@ -74,7 +76,7 @@ def load(target: str) -> Any:
     if owner is None:
         return found
     try:
-        inspect.signature(owner).bind()
+        signature(owner).bind()
     except TypeError:
         raise TypeError(
             f"{owner.__name__} needs arguments; name the method of an instance, as in module:instance.method"

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
+from .hints import signature
+
 Handler = Callable[[Callable[..., Any], tuple[Any, ...], dict[str, Any]], Any]
 """Is given the undiverted function, bound as the stage is, and the arguments beyond those."""
 
@@ -15,7 +17,7 @@ Handler = Callable[[Callable[..., Any], tuple[Any, ...], dict[str, Any]], Any]
 class Route(NamedTuple):
     """A stage is a function, called with certain leading arguments (such as `self`) and keywords."""
 
-    function: FunctionType
+    function: Any
     leading: tuple[Callable[[Any], bool], ...] = ()
     keywords: tuple[tuple[str, Any], ...] = ()
 
@@ -58,7 +60,7 @@ class Switch:
         )
         self._original.__kwdefaults__ = function.__kwdefaults__
         # Frameworks read the signature to decide what to pass.
-        function.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]
+        function.__signature__ = signature(function)  # type: ignore[attr-defined]
         function.__code__ = self._stand_in(function.__code__)
 
     def dispatch(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

@@ -8,22 +8,19 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
+from .channel import Channel
+
 
 class OpenedFiles:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, channel: Channel) -> None:
         self._root = f"{root}{os.sep}"
         self._seen: set[tuple[str, str | None, int]] = set()
-        self._unreported: list[tuple[str, str | None, int]] = []
+        self.report_to(channel)
         sys.addaudithook(self._audit)
 
-    def take(self) -> list[tuple[str, str | None, int]]:
-        """Each file not yet reported, with the module and line that opened it if that was at import."""
-        taken = []
-        while True:
-            try:
-                taken.append(self._unreported.pop())
-            except IndexError:
-                return taken
+    def report_to(self, channel: Channel) -> None:
+        self._channel = channel
+        self._process = os.getpid()  # the user's own forks must not write to the socket
 
     def _audit(self, event: str, args: tuple[Any, ...]) -> None:
         if event not in ("open", "sqlite3.connect") or not isinstance(args[0], (str, bytes, os.PathLike)):
@@ -33,9 +30,10 @@ class OpenedFiles:
         path = os.path.abspath(os.fsdecode(args[0]))  # noqa: PTH100  (no system call, unlike resolve)
         if path.startswith(self._root) and not path.endswith((".py", ".pyc")):
             entry = (path.removeprefix(self._root), *self._importing(sys._getframe()))
-            if entry not in self._seen:
+            # At once, since this file may be what makes the case hang or die.
+            if entry not in self._seen and os.getpid() == self._process:
+                self._channel.send({"opened": entry})
                 self._seen.add(entry)
-                self._unreported.append(entry)
 
     def _importing(self, frame: FrameType | None) -> tuple[str | None, int]:
         while frame:

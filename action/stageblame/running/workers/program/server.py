@@ -5,17 +5,19 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import contextvars
+import functools
 import inspect
 import os
 import queue
 import resource
 import threading
-from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
+import time
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from . import forking, imports
+from . import forking, imports, stalls
 from .calling import is_async
 from .channel import Channel, TooLarge
 from .convert import NotJson
@@ -34,7 +36,7 @@ def main(descriptor: int) -> None:
     _limit_memory()
     root = Path(setup["root"])
     imports.RevisionFinder(Path(setup["checkout"]), root).install(setup["import_paths"])
-    opened = OpenedFiles(root)
+    opened = OpenedFiles(root, channel)
     loop = asyncio.new_event_loop()
     asyncio.set_event_loop(loop)  # on Python 3.9, a lock made at import binds to it
     own_sockets = forking.open_sockets()
@@ -42,18 +44,17 @@ def main(descriptor: int) -> None:
         function = imports.load(setup["target"])
         orchestration = Orchestration(setup["stages"]) if setup["stages"] is not None else None
     except BaseException as error:  # noqa: BLE001
-        channel.send({"opened": opened.take()})
         channel.send({"raised": describe(error, root)})
         os._exit(0)
     forks = setup["alone"] and forking.can_fork(own_sockets)
-    channel.send({"opened": opened.take()})
     channel.send({"forks": forks})
     if forks:
         channel = forking.serve_copies(channel)
+        opened.report_to(channel)
         loop = asyncio.new_event_loop()
     asyncio.set_event_loop(loop)
     loop.set_default_executor(ThreadPoolExecutor(MAX_THREADS))
-    server = Server(channel, Tasks(function), orchestration, opened, root, loop)
+    server = Server(channel, Tasks(function), orchestration, root, loop)
     if setup["alone"]:
         server.serve_alone()
     else:
@@ -74,14 +75,12 @@ class Server:
         channel: Channel,
         tasks: Tasks,
         orchestration: Orchestration | None,
-        opened: OpenedFiles,
         root: Path,
         loop: asyncio.AbstractEventLoop,
     ) -> None:
         self._channel = channel
         self._tasks = tasks
         self._orchestration = orchestration
-        self._opened = opened
         self._root = root
         self._loop = loop
         self._context = contextvars.copy_context()
@@ -89,15 +88,29 @@ class Server:
     def serve_together(self, on_loop: bool) -> None:
         """Async cases share the main thread's event loop, and each sync case has a thread."""
         threads = ThreadPoolExecutor(MAX_THREADS)
+        blocking = stalls.LoopBlocking()
+        running: set[Future[None]] = set()  # the loop holds its tasks only weakly
 
-        def wait(result: Awaitable[Any]) -> None:
-            asyncio.run_coroutine_threadsafe(result, self._loop)  # type: ignore[arg-type]
+        def schedule(work: Coroutine[Any, Any, None]) -> None:
+            future = asyncio.run_coroutine_threadsafe(work, self._loop)
+            running.add(future)
+            future.add_done_callback(running.discard)
+
+        async def run_on_loop(request: dict[str, Any], received: float) -> None:
+            if blocking.is_habit(received):
+                self._reply(request, {"blocks_the_loop": True})
+            elif rest := self._begin(request, alone=False):
+                await rest
+
+        def run_in_thread(request: dict[str, Any]) -> None:
+            if rest := self._begin(request, alone=False):
+                schedule(rest)
 
         def start(request: dict[str, Any]) -> None:
             if on_loop:
-                self._begin(request, wait, alone=False)
+                self._context.copy().run(schedule, run_on_loop(request, time.monotonic()))
             else:
-                threads.submit(self._begin, request, wait, alone=False)
+                threads.submit(self._context.copy().run, run_in_thread, request)
 
         self._listen(start)
         while True:
@@ -110,7 +123,16 @@ class Server:
         requests: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
         self._listen(requests.put)
         while True:
-            self._begin(requests.get(), self._loop.run_until_complete, alone=True)
+            self._context.copy().run(self._run_alone, requests.get())
+
+    def _run_alone(self, request: dict[str, Any]) -> None:
+        report = functools.partial(self._channel.send, {"stalled": request["id"]})
+        with stalls.watching(request["seconds"], str(self._root), self._loop, report):
+            if rest := self._begin(request, alone=True):
+                try:
+                    self._loop.run_until_complete(rest)
+                except BaseException as error:  # noqa: BLE001  (one of its tasks has exited)
+                    self._fail(request, error)
 
     def _listen(self, start: Callable[[dict[str, Any]], None]) -> None:
         def listen() -> None:
@@ -123,20 +145,18 @@ class Server:
 
         threading.Thread(target=listen, daemon=True).start()
 
-    def _begin(self, request: dict[str, Any], wait: Callable[[Any], Any], *, alone: bool) -> None:
-        def begin() -> None:
-            try:
-                if self._orchestration:
-                    self._orchestration.enter(request, self._channel, self._root, alone=alone)
-                task = self._tasks.start(request)
-                if inspect.isawaitable(task.result):
-                    wait(self._finish(request, task))
-                else:
-                    self._reply(request, task.reply(task.result))
-            except BaseException as error:  # noqa: BLE001
-                self._fail(request, error)
-
-        self._context.copy().run(begin)
+    def _begin(self, request: dict[str, Any], *, alone: bool) -> Coroutine[Any, Any, None] | None:
+        """Reply, or return what is left to await."""
+        try:
+            if self._orchestration:
+                self._orchestration.enter(request, self._channel, self._root, alone=alone)
+            task = self._tasks.start(request)
+            if inspect.isawaitable(task.result):
+                return self._finish(request, task)
+            self._reply(request, task.reply(task.result))
+        except BaseException as error:  # noqa: BLE001
+            self._fail(request, error)
+        return None
 
     async def _finish(self, request: dict[str, Any], task: Task) -> None:
         try:
@@ -153,6 +173,4 @@ class Server:
             self._reply(request, {"raised": describe(error, self._root)})
 
     def _reply(self, request: dict[str, Any], reply: dict[str, Any]) -> None:
-        if opened := self._opened.take():
-            self._channel.send({"opened": opened})
         self._channel.send({"id": request["id"], **reply})
