@@ -108,3 +108,18 @@ def test_time_lost_in_a_queue_of_our_own_making_is_not_a_hang(project):
     head = project.commit({"stageblame.toml": CONFIG + "timeout = 1", "stage.py": stage})
 
     assert call(*((head, n) for n in range(45))).outputs == list(range(45))
+
+
+def test_cases_that_really_hang_are_each_tried_once(project, tmp_path):
+    stage = """
+        import asyncio, tempfile
+
+        async def run(log):
+            tempfile.mkdtemp(prefix=log)
+            await asyncio.Event().wait()
+        """
+    head = project.commit({"stageblame.toml": CONFIG + "timeout = 0.5", "stage.py": stage})
+    results = call(*((head, f"{tmp_path}/tried-{n}") for n in range(3))).results
+
+    assert [result.kind for result in results] == ["timeout"] * 3
+    assert len(list(tmp_path.glob("tried-*"))) == 3

@@ -50,7 +50,6 @@ class Lane:
         self._pace = Pace()
         self._replies = 0
         self._last_reply = 0.0
-        self._last_latency = 0.0
         self._lost_in_silence = 0
         self._outage_size = min(max(traffic.concurrency, 4), 32)
 
@@ -65,7 +64,6 @@ class Lane:
     async def within(self, seconds: float, reply: Awaitable[T]) -> T:
         """Limit the wait for a reply, not counting its turn at a server that takes one call at a time."""
         loop, replies_before = asyncio.get_running_loop(), self._replies
-
         timer: asyncio.TimerHandle
 
         def check() -> None:
@@ -84,10 +82,6 @@ class Lane:
             raise Stalled(f"{self._name} sent no reply in {seconds:g} s") from None
         finally:
             timer.cancel()
-
-    def is_crowded(self, seconds: float) -> bool:
-        """Whether replies are still coming, but so late that a limit of `seconds` measures the queue."""
-        return time.monotonic() - self._last_reply < seconds / 2 < self._last_latency
 
     async def _persist(self, attempt: Callable[[], Awaitable[T]]) -> T:
         began, failures = time.monotonic(), 0
@@ -120,7 +114,7 @@ class Lane:
                 except Setback as error:
                     self._ease_off(error, sent)
                     raise
-                self._count_reply(sent)
+                self._count_reply()
                 return result
 
     def _ease_off(self, error: Setback, sent: float) -> None:
@@ -130,12 +124,11 @@ class Lane:
         elif isinstance(error, Throttled) and sent - self._last_reply < 2:
             self._pace.slow_down(sent)
 
-    def _count_reply(self, sent: float) -> None:
+    def _count_reply(self) -> None:
         self._window.widen()
         self._pace.speed_up()
         self._replies += 1
         self._last_reply = time.monotonic()
-        self._last_latency = self._last_reply - sent
         self._lost_in_silence = 0
 
     def _wait(self, error: Unmeasured, failures: int) -> float:
