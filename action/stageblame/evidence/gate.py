@@ -7,7 +7,7 @@ from stageblame.evidence.intervals import difference_interval, skew_safe_p
 from stageblame.evidence.levels import TOLERATED_DROP
 from stageblame.evidence.signflip import Differences, Test, drop_p, family_p
 
-_HOPELESS_P = {1: 0.4, 3: 0.15}
+_HOPELESS_P = {1: 0.3, 3: 0.1}
 
 
 def significant_drops(tests: Mapping[Test, Differences], alpha: float, spend: float = 1.0) -> list[Test]:

@@ -40,8 +40,10 @@ def read_look(book: Notebook, name: SetName, draw: str) -> Look:
     unscored = {
         case: run.unscored.reason for side in (base, head) for case, run in side.items() if run.unscored
     }
+    if errors:
+        return Look({}, {}, {}, unscored, errors=errors)  # a mean of what is left would mislead
     base, head = ({case: run for case, run in side.items() if case not in unscored} for side in (base, head))
-    return Look(base, head, pair_up(base, head, draw), unscored, base_problem, errors)
+    return Look(base, head, pair_up(base, head, draw), unscored, base_problem)
 
 
 def pair_up(base: Mapping[str, Result], head: Mapping[str, Result], draw: str) -> dict[Measure, list[Pair]]:

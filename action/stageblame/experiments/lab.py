@@ -55,7 +55,7 @@ class PipelineLab:
                 for index, trial in waiting:
                     case, chain = self._cases[trial.set, trial.case], self._chains[trial.arm]
                     run = TrialRun(trial, case, chain, self._scope.sets[trial.set], equipment.scorer)
-                    results[index] = await run.result(equipment.runner.workers)
+                    results[index] = await run.result(equipment.runner)
                     equipment.progress.advance()
             except CapReached:
                 return  # the others go on, so that the calls already paid for are saved

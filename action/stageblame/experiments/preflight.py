@@ -29,9 +29,10 @@ def check_fixtures(pipeline: Pipeline) -> None:
 
 
 def _check_labels(fixtures: FixtureSet) -> None:
-    for ruler in fixtures.rulers.values():
+    for stage, ruler in fixtures.rulers.items():
         labelled = [(case, ruler.labels[case.id]) for case in fixtures.cases if case.id in ruler.labels]
-        check_labels(ruler.metric, labelled, fixtures.path)
+        plain_text = stage is not None and ruler.owner.stages[stage].spec.is_plain_text
+        check_labels(ruler.metric, labelled, fixtures.path, plain_text=plain_text)
 
 
 def _check_stage_names(case: Case, fixtures: FixtureSet) -> None:

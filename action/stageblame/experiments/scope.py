@@ -67,7 +67,7 @@ def checked(change: Change) -> Change:
 
 def scope_of_change(change: Change, frozen_only: bool) -> Scope:
     base, head = change.base, change.head
-    edits = {name: head.stages[name].digest for name in head.stages if name in change.touched}
+    edits = {name: _version(change, name) for name in head.stages if name in change.touched}
     edits |= {name: "removed" for name in change.touched if name not in head.stages}
     if change.wiring:
         edits[WIRING] = digest(list(head.stages), head.orchestrator and head.orchestrator.digest)
@@ -83,6 +83,15 @@ def scope_of_change(change: Change, frozen_only: bool) -> Scope:
             by_cause[touch.edits].add(touch.name)
     shared = tuple(frozenset(stages) for stages in by_cause.values() if len(stages) > 1)
     return Scope(base, head, _present(sets), edits, shared)
+
+
+def _version(change: Change, name: str) -> str:
+    """A file that the stage was only seen to open is not in its digest, but is part of the edit."""
+    stage = change.head.stages[name]
+    known = {part.label for part in stage.dependencies}
+    opened = [path for path in change.touched[name].changed_by if path not in known]
+    blobs = [stage.revision.files[path] for path in opened if path in stage.revision.files]
+    return digest(stage.digest, blobs) if blobs else stage.digest
 
 
 def scope_of_revision(head: Pipeline, only: Collection[str] | None = None) -> Scope:

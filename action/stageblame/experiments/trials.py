@@ -1,21 +1,21 @@
 """Run one trial on the real pipeline, and mark what each stage emitted."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from functools import cache
 
-from stageblame.changes.stage import Code
 from stageblame.datasets.case import Case
 from stageblame.experiments.arms import Chain
 from stageblame.experiments.ending import end_of_chain
 from stageblame.experiments.study import Measure, Result, Score, Step, Trial
-from stageblame.experiments.yardstick import FixtureSet, Ruler
-from stageblame.running.chain import Turn, run_chain, run_orchestrated
+from stageblame.experiments.yardstick import FixtureSet
+from stageblame.running.chain import Turn, Turns, run_chain
+from stageblame.running.orchestrated import run_orchestrated
 from stageblame.running.outcomes import Answer, Draw, Failure, Outcome, Unmeasured
-from stageblame.running.workers.pool import Workers
+from stageblame.running.runner import Runner
 from stageblame.scoring.grade import Grade
 from stageblame.scoring.labels import category_of
 from stageblame.scoring.scorer import Scorer
-from stageblame.values import Json
+from stageblame.values import Json, digest
 
 _DID_NOT_RUN = {"template", "load", "crash", "timeout"}
 _measure = cache(Measure)  # every result keys its scores by the same few objects
@@ -23,25 +23,21 @@ _measure = cache(Measure)  # every result keys its scores by the same few object
 
 class TrialRun:
     def __init__(self, trial: Trial, case: Case, chain: Chain, fixtures: FixtureSet, scorer: Scorer) -> None:
-        self._trial, self._case, self._chain, self._fixtures, self._scorer = (
-            trial,
-            case,
-            chain,
-            fixtures,
-            scorer,
-        )
+        self._trial = trial
+        self._case = case
+        self._chain = chain
+        self._fixtures = fixtures
+        self._scorer = scorer
         self._draw = Draw("integration" if trial.set is None else f"frozen {trial.set}", case.id, trial.draw)
         self._scores: dict[Measure, float] = {}
         self._steps: dict[str | None, Step] = {}
 
-    async def result(self, workers: Workers) -> Result:
+    async def result(self, runner: Runner) -> Result:
         try:
             if (stage := self._trial.set) is not None:
-                await self._mark(stage, Turn(self._case.input, await self._call(stage, self._case.input)))
-            elif self._chain.orchestrator:
-                await self._mark_chain(*await self._orchestrate(self._chain.orchestrator, workers))
+                await self._mark(stage, [Turn(self._case.input, await self._call(stage, self._case.input))])
             else:
-                await self._mark_chain(await self._run_chain(), None)
+                await self._mark_chain(*await self._run_chain(runner))
         except Unmeasured as error:
             return Result({}, unscored=error.with_traceback(None))
         return Result(self._scores, self._steps)
@@ -50,74 +46,68 @@ class TrialRun:
         draw = self._draw._replace(label=f"{self._draw.label}+{repeat}") if repeat else self._draw
         return await self._scorer.produce(self._chain.stages[stage], stage_input, draw)
 
-    async def _run_chain(self) -> dict[str, Turn]:
-        names = list(self._chain.stages)
-        wanted = names[: names.index(self._trial.until) + 1] if self._trial.until in names else names
-        return await run_chain(
-            [self._chain.stages[name].spec for name in wanted], self._case.input, self._call
-        )
+    async def _run_chain(self, runner: Runner) -> tuple[Turns, Outcome | None]:
+        (stages, orchestrator), given = self._chain, self._case.input
+        if orchestrator:
+            return await run_orchestrated(
+                runner, orchestrator, stages, self._fixtures.owner, given, self._call
+            )
+        specs = [stage.spec for stage in stages.values()]
+        if self._trial.until in stages:
+            specs = specs[: list(stages).index(self._trial.until) + 1]
+        return await run_chain(specs, given, self._call), None
 
-    async def _orchestrate(self, code: Code, workers: Workers) -> tuple[dict[str, Turn], Outcome]:
-        owner = self._fixtures.owner
-        return await run_orchestrated(workers, code, self._chain.stages, owner, self._case.input, self._call)
-
-    async def _mark_chain(self, turns: Mapping[str, Turn], returned: Outcome | None) -> None:
+    async def _mark_chain(self, turns: Turns, returned: Outcome | None) -> None:
         until = self._trial.until
         for stage in self._chain.stages:
             if until in (None, stage):
-                await self._mark(stage, turns.get(stage))
+                await self._mark(stage, turns.get(stage, ()))
         if until is None:
-            await self._mark_end(turns, returned)
+            end = end_of_chain(self._case.input, turns, returned, self._chain, self._fixtures)
+            await self._mark(None, [end] if end else [])
 
-    async def _mark(self, stage: str, turn: Turn | None) -> None:
-        """A stage that was skipped or never reached has no conformance, and is wrong where it had work to do."""
+    async def _mark(self, stage: str | None, turns: Sequence[Turn]) -> None:
+        """A stage that did not run has no conformance, and is wrong where something is expected of it."""
         ruler = self._fixtures.rulers[stage]
-        grade = await self._grade(stage, ruler, turn)
-        if turn is None:
-            return
-        conforms, held = isinstance(turn.outcome, Answer), None
-        self._record(stage, "conformance", conforms)
-        self._record(
-            stage, "runs", not (isinstance(turn.outcome, Failure) and turn.outcome.kind in _DID_NOT_RUN)
-        )
-        if ruler.invariants:
-            if conforms:
-                held = await self._scorer.hold(ruler.invariants, ruler.owner, turn.input, turn.outcome.output)
-            self._record(stage, "invariants", held.value if held else 0)
-        self._steps[stage] = Step(turn.input, turn.outcome, grade, held)
+        steps = [await self._step(stage, turn) for turn in turns]
+        failures = [step.outcome.kind for step in steps if isinstance(step.outcome, Failure)]
+        if steps:
+            self._steps[stage] = min(steps, key=_merit) if len(steps) > 1 else steps[0]
+        if steps or stage is None:
+            self._record(stage, "conformance", not failures)
+        if steps and stage:
+            self._record(stage, "runs", _DID_NOT_RUN.isdisjoint(failures))
+            if ruler.invariants:
+                self._record(stage, "invariants", all(s.invariants and s.invariants.value for s in steps))
+        if self._case.id in ruler.labels:
+            correctness = sum(sorted(step.grade.value for step in steps if step.grade)) / max(len(steps), 1)
+            self._record(stage, "correctness", correctness)
+            category = category_of(ruler.metric, ruler.labels[self._case.id])
+            if category is not None and (stage or self._fixtures.has_own_result):
+                self._record(stage, "correctness", correctness, category)
 
-    async def _mark_end(self, turns: Mapping[str, Turn], returned: Outcome | None) -> None:
-        end = end_of_chain(self._case.input, turns, returned, self._chain, self._fixtures)
-        self._record(None, "conformance", not (end and isinstance(end.outcome, Failure)))
-        grade = await self._grade(None, self._fixtures.rulers[None], end)
-        if end:
-            self._steps[None] = Step(end.input, end.outcome, grade)
+    async def _step(self, stage: str | None, turn: Turn) -> Step:
+        ruler, (given, outcome) = self._fixtures.rulers[stage], turn
+        grade = held = None
+        if isinstance(outcome, Answer):
+            if self._case.id in ruler.labels:
+                grade = (stage is None and self._last_stages_grade(outcome)) or await self._scorer.grade(
+                    ruler.metric, ruler.owner, given, outcome.output, ruler.labels[self._case.id], self._draw
+                )
+            if stage and ruler.invariants:
+                held = await self._scorer.hold(ruler.invariants, ruler.owner, given, outcome.output)
+        return Step(given, outcome, grade, held)
 
-    async def _grade(self, stage: str | None, ruler: Ruler, turn: Turn | None) -> Grade | None:
-        if self._case.id not in ruler.labels:
-            return None
-        expect, grade = ruler.labels[self._case.id], None
-        if turn and isinstance(turn.outcome, Answer):
-            grade = self._grade_already_given(ruler, turn) or await self._scorer.grade(
-                ruler.metric, ruler.owner, turn.input, turn.outcome.output, expect, self._draw
-            )
-        self._record(stage, "correctness", grade.value if grade else 0)
-        is_a_stage_again = stage is None and not self._fixtures.has_own_result
-        if not is_a_stage_again and (category := category_of(ruler.metric, expect)) is not None:
-            self._record(stage, "correctness", grade.value if grade else 0, category)
-        return grade
-
-    def _grade_already_given(self, ruler: Ruler, turn: Turn) -> Grade | None:
-        """The chain's result is usually the last stage's output, under the same ruler."""
-        rulers = self._fixtures.rulers
-        return next(
-            (
-                s.grade
-                for name, s in self._steps.items()
-                if rulers[name] is ruler and s.outcome is turn.outcome
-            ),
-            None,
-        )
+    def _last_stages_grade(self, result: Answer) -> Grade | None:
+        """The chain's result is usually the last stage's output under the same ruler, and already graded."""
+        step = self._steps.get(self._fixtures.owner.config.stages[-1].name)
+        return step.grade if step and step.outcome is result and not self._fixtures.has_own_result else None
 
     def _record(self, stage: str | None, score: Score, value: float, category: str | None = None) -> None:
         self._scores[_measure(self._trial.set, stage, score, category)] = float(value)
+
+
+def _merit(step: Step) -> tuple[bool, list[float], str]:
+    """Of several calls the worst is shown, whatever order they came in."""
+    values = [grade.value for grade in (step.invariants, step.grade) if grade]
+    return isinstance(step.outcome, Answer), values, digest(step.input)

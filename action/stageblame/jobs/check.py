@@ -1,6 +1,7 @@
 """The main job: from a change to its verdict."""
 
 from stageblame.errors import StageblameError
+from stageblame.jobs.imports import refuse_broken_imports
 from stageblame.jobs.options import Options
 from stageblame.jobs.plan import survey
 from stageblame.redaction import redact
@@ -19,16 +20,14 @@ def check(options: Options) -> Report:
                 known = cache.opened()
                 change, scope = survey(options, repository, cache)
                 outline = outline_of_change(change, scope, options.frozen_only)
+                refuse_broken_imports(change, options)
                 if not scope.sets:
                     return outline
                 from stageblame.jobs.measure import measure
 
                 report = measure(options, cache, scope, outline, spent)
                 # The workers may have opened a changed file that no stage was known to depend on.
-                if (
-                    cache.opened() == known
-                    or survey(options, repository, cache)[1].edits.keys() == scope.edits.keys()
-                ):
+                if cache.opened() == known or survey(options, repository, cache)[1].edits == scope.edits:
                     return report
                 spent = report.usage
     except StageblameError as error:

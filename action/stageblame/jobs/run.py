@@ -17,7 +17,7 @@ def run(options: Options, stage: str | None = None) -> Report:
     outline = Report(command="run", verdict="error", config=options.config.as_posix())
     try:
         with options.repository() as repository, Cache(options.cache) as cache:
-            head = read_pipeline(repository, options.config, options.head, cache.opened())
+            head = read_pipeline(repository, options.config, options.head)
             check_fixtures(head)
             scope = scope_of_revision(head, [stage] if stage else None)
             if not scope.sets:

@@ -8,6 +8,7 @@ from stageblame.values import Json
 
 Verdict: TypeAlias = Literal["pass", "inconclusive", "regression", "error"]
 Movement: TypeAlias = Literal["worse", "better", "unclear"]
+Where: TypeAlias = Literal["frozen", "in_chain", "end_to_end"]
 Interval: TypeAlias = tuple[float, float]
 
 
@@ -71,6 +72,8 @@ class Hunk(Part):
     start: int
     end: int
     delta: float
+    where: Where = "end_to_end"
+    """The score that `delta` is in: the one that shows the stage's fault most directly."""
     guilty: bool
     restore: str
     """The text that, in place of these lines, undoes the edit."""
@@ -105,7 +108,7 @@ class Block(Part):
     """One reason for a regression verdict."""
 
     rule: Literal["drop", "floor", "critical", "strict", "crash"]
-    where: Literal["frozen", "in_chain", "end_to_end"]
+    where: Where
     stage: str | None
     score: Literal["conformance", "correctness", "invariants", "runs"]
     category: str | None = None

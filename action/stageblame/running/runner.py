@@ -49,6 +49,8 @@ class Runner:
         self._cache = cache
         self._memo = Memo(cache, self.usage)
         self._traffic = Traffic(concurrency, first_wait)
+        # An orchestrator waits on its stages' calls, so it must not take up one of their places.
+        self.orchestration = Lane("The service that the orchestrator calls", Traffic(concurrency, first_wait))
         self._secrets = Secrets()
         self._calls_left = max_calls
         self._capped = False

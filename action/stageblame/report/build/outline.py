@@ -112,7 +112,7 @@ def _unmeasured(change: Change, scope: Scope) -> list[str]:
 
 
 def _calls(scope: Scope, name: SetName) -> Iterator[tuple[bool, int]]:
-    """Whether each batch of calls is to code, and its size. The sides share the stages before the first edit."""
+    """Whether each batch of calls is to code, and its size. The sides share all before the first edit."""
     fixtures = scope.sets[name]
     sides = [scope.head] if name in scope.study.head_only else [scope.yardstick, scope.head]
     parted = WIRING in scope.edits

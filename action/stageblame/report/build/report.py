@@ -14,7 +14,7 @@ from stageblame.report.build.chain_health import compensation, dilution
 from stageblame.report.build.diagnosis import diagnose
 from stageblame.report.build.notes import measurement_notes
 from stageblame.report.build.scores import Scoreboard, grades
-from stageblame.report.model import Diagnosis, Dilution, Hunk, JudgeReport, Report, Scores, Share, StageReport
+from stageblame.report.model import Diagnosis, Dilution, JudgeReport, Report, Scores, Share, StageReport
 
 
 def build_report(
@@ -70,17 +70,7 @@ def _stage(
             "frozen": boards[name].scores(name) if name in boards else None,
             "in_chain": boards[None].scores(name) if None in boards else None,
             "share": shares.get(name),
-            "hunks": [
-                Hunk(
-                    path=hunk.path,
-                    start=hunk.start,
-                    end=hunk.end,
-                    restore=hunk.restore,
-                    delta=delta,
-                    guilty=guilty,
-                )
-                for hunk, delta, guilty in findings.hunks.get(name, ())
-            ],
+            "hunks": verdict.hunks(findings, name),
             "migration": _migration(name, migrations[name], findings.study.alpha)
             if name in migrations
             else None,

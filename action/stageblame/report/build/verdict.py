@@ -1,6 +1,7 @@
 """The blocks, the blame and the advice."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from statistics import fmean
 
 from stageblame.evidence.gate import significant_drops, significant_rises
@@ -9,8 +10,8 @@ from stageblame.evidence.signflip import drop_p
 from stageblame.experiments import blocks
 from stageblame.experiments.investigation import Findings
 from stageblame.experiments.notebook import means
-from stageblame.experiments.study import END_TO_END, WIRING
-from stageblame.report.model import Advice, Block, Culprit, Movement, Report, Share
+from stageblame.experiments.study import END_TO_END, WIRING, Measure
+from stageblame.report.model import Advice, Block, Culprit, Hunk, Movement, Report, Share, Where
 
 
 def blamed_edits(findings: Findings) -> list[str]:
@@ -69,11 +70,22 @@ def advice(findings: Findings) -> Advice | None:
     return Advice(revert=list(blame.revert), keep=keep, score=blame.score_after_revert)
 
 
+def where(measure: Measure) -> Where:
+    return "frozen" if measure.set else "in_chain" if measure.stage else "end_to_end"
+
+
+def hunks(findings: Findings, stage: str) -> list[Hunk]:
+    return [
+        Hunk(**asdict(hunk), delta=delta, where=where(findings.blame.guilty[stage].measure), guilty=guilty)
+        for hunk, delta, guilty in findings.hunks.get(stage, ())
+    ]
+
+
 def block_report(block: blocks.Block) -> Block:
     measure = block.measure
     return Block(
         rule=block.rule,
-        where="frozen" if measure.set else "in_chain" if measure.stage else "end_to_end",
+        where=where(measure),
         stage=measure.stage,
         score=measure.score,
         category=measure.category,
