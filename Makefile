@@ -4,7 +4,7 @@ BIN := .venv/bin
 WORKFLOWS := .github/workflows/*.yml action/stageblame/jobs/workflows/*.yml
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: schema test-mutation demo real test-install test lint lock test-browser test-frameworks test-container test-forge lint-workflows
+.PHONY: bench-attribution schema test-mutation demo real test-install test lint lock test-browser test-frameworks test-container test-forge lint-workflows
 
 demo: .venv/.runtime
 	@$(BIN)/stageblame demo
@@ -28,6 +28,9 @@ test-install: .venv/.dev
 
 real: .venv/.runtime
 	$(BIN)/python -m tests.real.banking77 "$(BANKING77)"
+
+bench-attribution: .venv/.dev
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.benchmarks.attribution $(if $(DATA),--data "$(DATA)")
 
 test-container: export STORAGE_DRIVER ?= vfs
 test-container: export BUILDAH_ISOLATION ?= chroot
