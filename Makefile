@@ -4,7 +4,7 @@ BIN := .venv/bin
 WORKFLOWS := .github/workflows/*.yml action/stageblame/jobs/workflows/*.yml
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: bench-attribution schema test-mutation demo real test-install test lint lock test-browser test-frameworks test-container test-forge lint-workflows
+.PHONY: bench bench-attribution schema test-mutation demo real test-install test lint lock test-browser test-frameworks test-container test-forge lint-workflows
 
 demo: .venv/.runtime
 	@$(BIN)/stageblame demo
@@ -28,6 +28,10 @@ test-install: .venv/.dev
 
 real: .venv/.runtime
 	$(BIN)/python -m tests.real.banking77 "$(BANKING77)"
+
+# As root, in a network namespace, so that no peer can call home.
+bench: .venv/.dev .venv-peers/.installed .tools/promptfoo
+	unshare --net sh -c 'ip link set lo up && $(BIN)/python -m tests.benchmarks.speed $(ONLY)'
 
 bench-attribution: .venv/.dev
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.benchmarks.attribution $(if $(DATA),--data "$(DATA)")
@@ -63,6 +67,7 @@ lock: .venv/.dev
 	$(COMPILE) --group build -o requirements/build.txt
 	$(COMPILE) --group dev -c requirements/runtime.txt -c requirements/build.txt -o requirements/dev.txt
 	$(COMPILE) --group browser -c requirements/runtime.txt -c requirements/dev.txt -o requirements/browser.txt
+	$(COMPILE) --group peers -o requirements/peers.txt
 	$(COMPILE) --group frameworks -o requirements/frameworks.txt
 
 .venv/.runtime: requirements/runtime.txt requirements/build.txt
@@ -79,10 +84,14 @@ lock: .venv/.dev
 	$(BIN)/pip install --quiet --no-deps -r requirements/browser.txt
 	@touch $@
 
-.venv-frameworks/.installed: requirements/frameworks.txt
-	$(PYTHON) -m venv .venv-frameworks
-	.venv-frameworks/bin/pip install --quiet --no-deps -r requirements/frameworks.txt
+.venv-%/.installed: requirements/%.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --no-deps -r $<
 	@touch $@
+
+.tools/promptfoo:
+	$(CONDA_CLIENT) create --quiet --yes --prefix "$(CURDIR)/$@" --channel conda-forge nodejs=24
+	PATH="$(CURDIR)/$@/bin:$$PATH" npm install --global --prefix $@ --omit=optional promptfoo
 
 .tools/linters:
 	$(CONDA_CLIENT) create --quiet --yes --prefix "$(CURDIR)/$@" --channel conda-forge actionlint=1.7 zizmor=1.23
