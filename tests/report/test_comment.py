@@ -27,7 +27,7 @@ EXPECTED = Path(__file__).with_name("expected")
 
 
 def in_plain_view(comment):
-    return re.split("<details>|<sub>", comment)[0].strip()
+    return re.split("(?m)^<details><summary>(?!What blocks)|^<sub>", comment)[0].strip()
 
 
 def test_the_whole_comment_for_one_harmful_and_one_harmless_edit():
@@ -52,7 +52,7 @@ def test_a_migration_with_no_case_in_common_makes_no_claim_about_quality():
     comment = render_markdown(regression(migrated, blamed=["classify"]))
 
     assert "blocks until accepted; quality could not be compared" in comment
-    assert "| 100 | 90 (84 to 94) |  | nothing to compare |" in comment
+    assert "| 100 | 90<br><sub>(84 to 94)</sub> |  | nothing to compare |" in comment
 
 
 def test_many_culprits_are_named_in_one_clause():
@@ -89,7 +89,7 @@ def test_an_edit_that_is_merely_not_blamed_is_not_called_safe(draft, fields):
 def test_a_nearly_perfect_score_does_not_read_as_perfect():
     shown = report("pass", edited("draft", compared(1, 0.9996, n=2500, margin=0.002)))
 
-    assert "| 100.0 → 99.9 (0.0; −0.2 to +0.2) |" in render_markdown(shown)
+    assert "| 100.0 → 99.9<br><sub>(0.0; −0.2 to +0.2)</sub> |" in render_markdown(shown)
 
 
 def test_a_short_list_of_cases_starts_with_what_blocks_and_draws_on_every_set():
@@ -102,6 +102,13 @@ def test_a_short_list_of_cases_starts_with_what_blocks_and_draws_on_every_set():
     assert "<summary>51 cases broke, 1 was fixed</summary>" in comment
     assert re.findall(r"\*\*Broke:\*\* `(.+?)`", comment)[:4] == ["i-40", "i-0", "c-1", "i-1"]
     assert "The JSON and HTML reports have 32 more cases." in comment
+
+
+def test_few_cases_that_merely_still_fail_are_shown():
+    comment = render_markdown(two_edits(cases=[chained_case(f"i-{n}", "failing") for n in range(10)]))
+
+    assert comment.count("**Failing:**") == 3
+    assert "have 7 more cases" in comment
 
 
 def test_a_case_tells_a_crash_and_a_stage_never_reached_from_an_output():
@@ -144,9 +151,10 @@ def test_long_outputs_are_cut_to_show_where_they_part():
 
     comment = render_markdown(two_edits(cases=[case]))
 
-    assert "words. Refunded.\n" in comment
-    assert "words. Denied.\n" in comment
-    assert start not in comment
+    assert "Refunded.\n" in comment
+    assert "Denied.\n" in comment
+    assert comment.count("opening") < 20
+    assert max(len(line) for line in comment.splitlines() if "opening" in line) <= 96
 
 
 def test_of_many_categories_the_worst_are_shown():
@@ -166,7 +174,7 @@ def test_the_command_to_reproduce_is_quoted_for_a_shell():
     assert "\nstageblame check --config 'my app/$x.toml' --base abc --frozen-only\n" in render_markdown(shown)
 
 
-@pytest.mark.parametrize("limit", [65_000, 20_000, 5_000, 2_000, 1_200, 700])
+@pytest.mark.parametrize("limit", [65_000, 20_000, 5_000, 2_000, 1_200, 800])
 def test_a_long_comment_is_shortened_and_says_so_but_keeps_its_verdict_and_table(limit):
     shown = two_edits(cases=everywhere("🙂" * 5000).cases * 100)
     heading, table, *_ = render_markdown(two_edits()).split("\n\n")
@@ -180,6 +188,6 @@ def test_a_long_comment_is_shortened_and_says_so_but_keeps_its_verdict_and_table
 
 
 def test_the_way_to_accept_outlasts_the_other_details():
-    comment = render_markdown(two_edits(), 1600)
+    comment = render_markdown(two_edits(), 1700)
 
     assert re.findall("<summary>(.+)</summary>", comment) == ["Reproduce or accept"]

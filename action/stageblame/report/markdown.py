@@ -24,6 +24,8 @@ _TONE_ICONS = {"good": "✅ ", "bad": "❌ ", "plain": ""}
 _CASES_SHOWN = (20, 10, 5, 2, 0)
 _MOST_ROWS = 12
 _VALUE_LENGTH = 600
+_VALUE_WIDTH = 84
+_FAILING_SHOWN = 3
 
 
 def render_markdown(report: Report, limit: int = 65_000) -> str:
@@ -48,9 +50,12 @@ def _ever_shorter(report: Report) -> Iterator[str]:
         "outline": whole,
         "sections": folds,
         "cases_title": cases.title(report),
+        "fold_blocks": bool(report.culprits) and len(whole.blocks) > 2,
         "shortened": False,
     }
-    for count in _CASES_SHOWN:
+    worth_showing = sum(case.change != "failing" for case in ranked) + _FAILING_SHOWN
+    for most in _CASES_SHOWN:
+        count = min(most, worth_showing)
         left_out = max(len(ranked) - count, 0)
         context |= {"cases": ranked[:count], "left_out": left_out and figures.counted(left_out, "more case")}
         yield template.render(context)
@@ -110,9 +115,11 @@ def _table(table: Table) -> str:
 
 
 def _cell(cell: Cell) -> str:
-    text = say("{} ({})", cell.text, cell.aside) if cell.aside else cell.text
+    text = _TONE_ICONS[cell.tone] + inline(cell.text)
+    if cell.aside:
+        text += f"<br><sub>({inline(cell.aside)})</sub>"
     # A pipe ends the cell even inside a code span.
-    return _TONE_ICONS[cell.tone] + inline(text).replace("|", r"\|")
+    return text.replace("|", r"\|")
 
 
 def _sides(case: CaseReport) -> str:
@@ -147,6 +154,10 @@ def _from_where_they_part(base: str, head: str) -> tuple[str, str]:
 
 
 def _labelled(label: str, value: str) -> str:
+    """Wrapped, because a fence scrolls sideways and would hide the end of a long line."""
     margin = " " * 12
-    text = textwrap.indent(visible(clipped(value, _VALUE_LENGTH)), margin)
-    return label.ljust(len(margin)) + text.removeprefix(margin)
+    lines = visible(clipped(value, _VALUE_LENGTH)).split("\n")
+    pieces = [
+        piece for line in lines for piece in textwrap.wrap(line, _VALUE_WIDTH, break_on_hyphens=False) or [""]
+    ]
+    return label.ljust(len(margin)) + textwrap.indent("\n".join(pieces), margin).removeprefix(margin)

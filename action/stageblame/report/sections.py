@@ -117,7 +117,7 @@ def _hunks(report: Report) -> Iterator[Item]:
         [
             named(stage.name),
             Cell(findings.lines_of(hunk)),
-            Cell(figures.signed(hunk.delta)),
+            Cell(figures.signed(hunk.delta), say(PLACES[hunk.where])),
             Cell(say("the cause"), tone="bad") if hunk.guilty else Cell(say("not blamed")),
         ]
         for stage in report.stages
@@ -131,7 +131,6 @@ def _hunks(report: Report) -> Iterator[Item]:
     ]
     if table := tables.table(columns, rows):
         yield table
-        yield say("Points are each edit's effect on the score for which its stage is blamed.")
 
 
 def _reproduce(report: Report) -> Iterator[Item]:
