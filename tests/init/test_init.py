@@ -21,7 +21,8 @@ SDK_PROJECT = {
         client = OpenAI()
 
         def complete(text):
-            reply = client.chat.completions.create(model="gpt-5", messages=[{"role": "user", "content": text}])
+            messages = [{"role": "user", "content": text}]
+            reply = client.chat.completions.create(model="gpt-5", messages=messages)
             return reply.choices[0].message.content
     """,
     "src/desk/steps.py": """
@@ -58,7 +59,13 @@ PROMPT_PROJECT = {
     "prompts/Sort-Mail.user.txt": 'Sort {mail}. Answer {{"box": 1}}.',
     "prompts/extract.md": 'Reply with JSON such as {"name": "Ada"}.',
     "prompts/chat.json": '[{"role": "user", "content": "Greet {{ name }}"}]',
-    "config/prompts.yaml": "version: 2\nreply: Shorten this {text}\njudge:\n  system: You are fair.\n  user: Rate {text}",
+    "config/prompts.yaml": """
+        version: 2
+        reply: Shorten this {text}
+        judge:
+          system: You are fair.
+          user: Rate {text}
+    """,
     "prompts/broken.json": "{",
 }
 

@@ -56,7 +56,7 @@ def _left_to_do(setup: "Setup", config: Path) -> Iterator[str]:
 
     if setup.found:
         yield f"In {config}, remove what is not a stage and settle each TODO."
-        yield f'In {config.parent / FOLDER}/, replace the placeholders with real cases, each with an "expect".'
+        yield f'In {config.parent / FOLDER}/, write real cases, each with an "expect".'
     if any(file.suffix == ".yml" for file in setup.written):
         yield "In the workflows, replace OWNER with the account that hosts stageblame."
         yield "On GitHub, add your model's key as a secret, and make `stageblame` a required check."

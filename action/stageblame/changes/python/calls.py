@@ -1,6 +1,5 @@
 """What a call, an attribute or an assignment does to the stand-in objects."""
 
-import ast
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -25,13 +24,15 @@ from stageblame.changes.python.syntax import (
     Def,
     Function,
     body_of,
-    declared,
-    in_scope,
     last_name,
     parameters,
 )
 
-_CALLS_PER_STATEMENT = 2000
+_WORK_PER_STATEMENT = 20_000  # values handled: some tens of milliseconds
+
+
+class _TooIntricate(Exception):
+    """A statement leads through more code than is worth following."""
 
 
 class Calls(ABC):
@@ -42,7 +43,7 @@ class Calls(ABC):
         self.effects = Effects()
         self._running: list[Statement] = []
         self._active: list[Function] = []
-        self._calls_left = _CALLS_PER_STATEMENT
+        self._work_left = _WORK_PER_STATEMENT
 
     @abstractmethod
     def _run_body(self, function: Function, frame: Frame) -> None: ...
@@ -55,9 +56,22 @@ class Calls(ABC):
     def _within(self, statement: Statement) -> Iterator[None]:
         self._running.append(statement)
         self.effects.order.append(statement)
-        self._calls_left = _CALLS_PER_STATEMENT
-        yield
+        outer = self._active, self._work_left
+        self._active, self._work_left = [], _WORK_PER_STATEMENT
+        try:
+            yield
+        except _TooIntricate:
+            self._affect_everything()
+            for name in statement.binds:
+                self._set_global(statement.module, name, (Library(name),))
+        self._active, self._work_left = outer
         self._running.pop()
+
+    def _charge(self, values: Values) -> Values:
+        self._work_left -= 1 + len(values)
+        if self._work_left < 0:
+            raise _TooIntricate
+        return values
 
     def _affect_everything(self, why: str = RUNS_AT_IMPORT) -> None:
         self.effects.everywhere.setdefault(self._statement, why)
@@ -74,7 +88,7 @@ class Calls(ABC):
         for subject in subjects:
             if isinstance(subject, Thing):
                 self._note_change(subject.maker)
-                subject.holds = union(subject.holds, added)
+                subject.holds = self._charge(union(subject.holds, added))
             elif not isinstance(subject, Method):
                 self._affect_everything()
 
@@ -97,7 +111,7 @@ class Calls(ABC):
                 subject.fields[name] = union(subject.fields.get(name, ()), values)
 
     def _attribute(self, subjects: Values, name: str) -> Values:
-        return union(*(self._attribute_of(subject, name) for subject in subjects))
+        return union(*(self._charge(self._attribute_of(subject, name)) for subject in subjects))
 
     def _attribute_of(self, subject: Value, name: str) -> Values:
         match subject:
@@ -125,10 +139,7 @@ class Calls(ABC):
         return union(*(self._call_one(callee, arguments, unused) for callee in callees))
 
     def _call_one(self, callee: Value, arguments: Arguments, unused: bool) -> Values:
-        self._calls_left -= 1
-        if self._calls_left < 0:
-            self._affect_everything()
-            return ()
+        self._charge(arguments.all)
         match callee:
             case Library(name):
                 return self._call_library(name, arguments, unused)
@@ -151,10 +162,9 @@ class Calls(ABC):
         node, outer = function.code
         if node in self._active:
             return arguments.all
-        inside = list(in_scope(body_of(node)))
         frame = Frame(outer.module, self._statement, outer, _bind(node, arguments, function.holds))
-        frame.globals = frozenset(declared(inside, ast.Global))
-        frame.nonlocals = frozenset(declared(inside, ast.Nonlocal))
+        frame.globals = body_of(node).globals
+        frame.nonlocals = body_of(node).nonlocals
         frame.result_unused = unused
         self._active.append(node)
         self._run_body(node, frame)
@@ -172,9 +182,7 @@ class Calls(ABC):
         return union([made, callee], results) if results else (made,)
 
     def _call_back(self, candidates: Values, arguments: Values) -> Values:
-        wrapped = within(
-            tuple(each for each in candidates if isinstance(each, Thing) and each.kind == "object")
-        )
+        wrapped = self._charge(within(tuple(each for each in candidates if _is_wrapper(each))))
         functions = [
             each for each in union(candidates, wrapped) if isinstance(each, Method) or _is_function(each)
         ]
@@ -195,8 +203,8 @@ class Calls(ABC):
         if libraries.gives_shared_state(name) or libraries.runs_unseen_code(name):
             return (Library(name),)
         results = self._call_back(arguments.all, arguments.all) if libraries.calls_back(name) else ()
-        kind = "container" if name in {"list", "dict", "set", "defaultdict", "deque"} else "object"
-        return (Thing(self._statement, kind, union(arguments.all, results)),)  # type: ignore[arg-type]
+        held = union(arguments.all, results)
+        return (Thing(self._statement, "container" if libraries.is_container(name) else "object", held),)
 
     def _everything_in(self, subject: Value) -> Values:
         """What a computed attribute of a module or an object may be."""
@@ -211,7 +219,7 @@ class Calls(ABC):
         results = []
         for receiver in receivers:
             if isinstance(receiver, Thing) and not members(receiver, name):
-                results.append(self._call_library_method(receiver, name, arguments, unused))
+                results.append(self._charge(self._call_library_method(receiver, name, arguments, unused)))
             elif not isinstance(receiver, Method):
                 results.append(self._call(self._attribute_of(receiver, name), arguments, unused))
         return union(*results) if receivers else (Thing(self._statement, "object", arguments.all),)
@@ -222,7 +230,7 @@ class Calls(ABC):
             self._change(
                 each for each in arguments.all if isinstance(each, Thing) and each.kind == "container"
             )
-        held = union([receiver], arguments.all)
+        held = self._charge(union([receiver], arguments.all))
         if libraries.calls_back(name):
             held = union(held, self._call_back(held, held))
         return within(held) if libraries.gives_a_part(name) else (Thing(self._statement, "object", held),)
@@ -230,6 +238,10 @@ class Calls(ABC):
 
 def _is_function(value: Value) -> bool:
     return isinstance(value, Thing) and value.kind == "function"
+
+
+def _is_wrapper(value: Value) -> bool:
+    return isinstance(value, Thing) and value.kind == "object" and not value.classes
 
 
 def _decorated(value: Value, *decorators: str) -> bool:

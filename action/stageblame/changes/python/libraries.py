@@ -60,6 +60,10 @@ def runs_unseen_code(function: str) -> bool:
     return function in _IMPORTS
 
 
+def is_container(name: str) -> bool:
+    return name in {"list", "dict", "set", "defaultdict", "deque"}
+
+
 def is_builtin(name: str) -> bool:
     return hasattr(builtins, name) or name in _MODULE_NAMES
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from stageblame.changes.python.modules import Module, Statement
@@ -64,7 +65,7 @@ class Arguments:
     anywhere: Values = ()
     """Those that may land in any parameter."""
 
-    @property
+    @cached_property
     def all(self) -> Values:
         return union(*self.positional, *(values for _, values in self.named), self.anywhere)
 

@@ -18,7 +18,6 @@ from stageblame.changes.python.syntax import (
     in_scope,
     last_name,
     names_bound,
-    parameters,
 )
 from stageblame.changes.python.targets import origins
 
@@ -210,28 +209,29 @@ class Evaluator:
         if not inner:
             return self._global((name,), place.module)
         function = inner.functions[-1]
-        passed = self._passed(function, name, inner) if name in {a.arg for a in parameters(function)} else []
-        return [*passed, *self._assigned(name, body_of(function), inner)]
+        body = body_of(function)
+        passed = self._passed(function, name, inner) if name in body.parameters else []
+        return [*passed, *self._assigned(name, body.nodes, inner)]
 
     def _binder(self, name: str, place: Place) -> Place | None:
         """The inside of the function that has this name as a local."""
         for depth in range(len(place.functions), 0, -1):
-            function = place.functions[depth - 1]
-            own = (bound for node in in_scope(body_of(function)) for bound in names_bound(node))
-            if name in {each.arg for each in parameters(function)} or name in own:
+            if name in body_of(place.functions[depth - 1]).names:
                 return Place(place.module, place.functions[:depth])
         return None
 
     def _global(self, chain: tuple[str, ...], module: Module) -> list[str]:
         found = []
         for owner, (name, *rest) in origins(self._finder, module, chain):
-            nodes = [statement.node for statement in owner.binders[name]]
+            nodes = in_scope(statement.node for statement in owner.binders[name])
             found += [ANY] if rest or name in self._stored else self._assigned(name, nodes, Place(owner))
         return found
 
-    def _assigned(self, name: str, body: Iterable[ast.AST], place: Place) -> list[str]:
+    def _assigned(self, name: str, nodes: Iterable[ast.AST], place: Place) -> list[str]:
         found, unexplained = [], 0
-        for node in in_scope(body):
+        for node in nodes:
+            if isinstance(node, ast.expr) and not isinstance(node, ast.Name):
+                continue
             unexplained += name in names_bound(node)
             match node:
                 case (

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from stageblame.changes.python.finder import Finder, Tree
 from stageblame.changes.python.lookups import Lookups, Named
 from stageblame.changes.python.modules import Statement
+from stageblame.changes.python.rehearsal import Rehearsal
 from stageblame.changes.python.targets import definitions, split_target
 from stageblame.changes.python.walk import Walk
 from stageblame.values import digest
@@ -42,6 +43,17 @@ class Sources:
         """The file of the module in `module:name`."""
         modules = Finder(self._tree, self._import_paths).steps(split_target(target)[0])[-1]
         return next((module.path for module in modules if module.path in self._tree.files), None)
+
+    def imported(self, target: str) -> dict[str, str]:
+        """The blob of each file that runs when the target is imported, whether or not it uses them."""
+        finder = Finder(self._tree, self._import_paths)
+        rehearsal = Rehearsal(finder)
+        try:
+            rehearsal.load(module for step in finder.steps(split_target(target)[0]) for module in step)
+        except RecursionError:
+            return dict(self._tree.files)
+        paths = (module.path for module in rehearsal.effects.loaded)
+        return {path: self._tree.files[path] for path in paths if path in self._tree.files}
 
     def reach(self, target: str, stop_at: Collection[str] = ()) -> tuple[Dependency, ...]:
         """All that can change what `target` does, short of the targets in `stop_at`."""

@@ -5,7 +5,7 @@ module-level code calls them. None of the user's code is executed.
 """
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from stageblame.changes.python import libraries
 from stageblame.changes.python.calls import Calls
@@ -33,6 +33,7 @@ from stageblame.changes.python.syntax import (
     parameters,
 )
 
+_Literal = ast.List | ast.Tuple | ast.Dict
 _MARKERS = {"staticmethod", "classmethod", "property", "cached_property", "setter", "abstractmethod"}
 
 
@@ -235,7 +236,7 @@ class Rehearsal(Calls):
             case ast.Constant():
                 return ()
             case ast.Name(name):
-                return self._look_up(name, frame)
+                return self._charge(self._look_up(name, frame))
             case ast.Attribute(subject, name):
                 return self._attribute(self._value(subject, frame), name)
             case ast.Subscript(subject, key):
@@ -244,6 +245,7 @@ class Rehearsal(Calls):
             case ast.Call() if part := self._statement.plain_calls.get(node):
                 with self._within(part):
                     return self._value_of_call(node, frame, unused)
+                return (Library(part.label),)  # it was too intricate to follow
             case ast.Call():
                 return self._value_of_call(node, frame, unused)
             case ast.Lambda():
@@ -259,7 +261,7 @@ class Rehearsal(Calls):
             for generator in node.generators:
                 self._assign(generator.target, within(self._value(generator.iter, frame)), frame)
                 self._values(generator.ifs, frame)
-        parts = self._values(ast.iter_child_nodes(node), frame, unused)
+        parts = self._values(_parts(node), frame, unused)
         match node:
             case ast.JoinedStr() | ast.FormattedValue() | ast.Compare():
                 return ()
@@ -297,3 +299,12 @@ class Rehearsal(Calls):
         if not libraries.is_builtin(name) and not frame.holder("*"):
             self._note_unresolved(name)
         return (Library(name),)
+
+
+def _parts(node: ast.expr) -> Iterator[ast.AST]:
+    """Nested literals count as one object, so that a long table of examples is cheap."""
+    for child in ast.iter_child_nodes(node):
+        if isinstance(node, _Literal) and isinstance(child, _Literal):
+            yield from _parts(child)
+        else:
+            yield child

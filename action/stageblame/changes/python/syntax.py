@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 Def = ast.FunctionDef | ast.AsyncFunctionDef
@@ -12,6 +13,7 @@ Chain = tuple[str, ...]
 """`a.b.c` as `("a", "b", "c")`."""
 Purpose = Literal["read", "decorate", "store"]
 
+_OPAQUE = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef, ast.Name, ast.Constant)
 _GENERICS = {"Optional", "Union", "List", "Dict", "Sequence", "Type", "list", "dict", "set", "tuple", "type"}
 
 
@@ -74,18 +76,15 @@ def parameters(function: Function) -> list[ast.arg]:
     return [*spec.posonlyargs, *spec.args, *spec.kwonlyargs, *filter(None, [spec.vararg, spec.kwarg])]
 
 
-def body_of(function: Function) -> list[ast.AST]:
-    return [function.body] if isinstance(function, ast.Lambda) else list(function.body)
-
-
 def in_scope(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
     """These nodes and those below them, short of the insides of functions and classes."""
-    for node in nodes:
-        yield node
+    stack = list(nodes)[::-1]
+    while stack:
+        yield (node := stack.pop())
         if isinstance(node, ast.comprehension):
-            yield from in_scope([node.iter, *node.ifs])
-        elif not isinstance(node, Function | ast.ClassDef):
-            yield from in_scope(ast.iter_child_nodes(node))
+            stack += [*node.ifs, node.iter]
+        elif not isinstance(node, _OPAQUE):
+            stack += list(ast.iter_child_nodes(node))[::-1]
 
 
 def names_bound(node: ast.AST) -> list[str]:
@@ -107,6 +106,23 @@ def names_bound(node: ast.AST) -> list[str]:
 
 def declared(nodes: Iterable[ast.AST], kind: type[ast.Global | ast.Nonlocal]) -> list[str]:
     return [name for node in nodes if isinstance(node, kind) for name in node.names]
+
+
+class Body:
+    """What a function's own scope holds."""
+
+    def __init__(self, function: Function) -> None:
+        self.code: list[ast.AST] = (
+            [function.body] if isinstance(function, ast.Lambda) else list(function.body)
+        )
+        self.nodes = list(in_scope(self.code))
+        self.parameters = [each.arg for each in parameters(function)]
+        self.names = {*self.parameters, *(name for node in self.nodes for name in names_bound(node))}
+        self.globals = frozenset(declared(self.nodes, ast.Global))
+        self.nonlocals = frozenset(declared(self.nodes, ast.Nonlocal))
+
+
+body_of = lru_cache(maxsize=65_536)(Body)
 
 
 class Uses(ast.NodeVisitor):
@@ -199,18 +215,17 @@ class Uses(ast.NodeVisitor):
 
     def visit_Lambda(self, node: Function) -> None:
         self.visit(node.args)
-        inside = list(in_scope(body_of(node)))
-        scope: Scope = {each.arg: [] for each in parameters(node)}
-        scope |= {name: [] for child in inside for name in names_bound(child)}
-        for each in (each for child in inside for each in imports_of(child)):
+        body = body_of(node)
+        scope: Scope = {name: [] for name in body.names}
+        for each in (each for child in body.nodes for each in imports_of(child)):
             scope[each.binds].append(each)
-        for name in declared(inside, ast.Nonlocal):
+        for name in body.nonlocals:
             scope.pop(name, None)
-        for name in declared(inside, ast.Global):
-            for each in scope.pop(name, []):
-                self.references[Reference((name,), each, "read")] = None
+        for name in sorted(body.globals):
+            for origin in scope.get(name, []):
+                self.references[Reference((name,), origin, "read")] = None
             scope[name] = [None]
-        self._visit_in(scope, body_of(node))
+        self._visit_in(scope, body.code)
 
     def generic_visit(self, node: ast.AST) -> None:
         if not isinstance(node, Comprehension):

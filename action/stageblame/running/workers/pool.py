@@ -63,6 +63,10 @@ class Workers:
     async def schema(self, code: Code) -> Outcome:
         return await self._ask(code, {"schema": True}, SECONDS_FOR_A_FUNCTION)
 
+    async def load(self, code: Code) -> Outcome:
+        """Import it, and call nothing."""
+        return await self._ask(code, {"load": True}, SECONDS_FOR_A_FUNCTION)
+
     async def orchestrate(
         self,
         code: Code,

@@ -24,7 +24,7 @@ def with_something_to_run(found: Survey) -> Survey:
 
 
 def starter_files(found: Survey, config_name: str) -> dict[str, str]:
-    """By their paths from the config's folder. The config comes last, so that it never names a missing file."""
+    """By their paths from the config's folder. The config is last, after the files that it names."""
     files = {f"{FOLDER}/{stage.name}.jsonl": _case(stage) for stage in found.stages}
     if EXAMPLE in found.stages:
         files[EXAMPLE.settings["prompt"]] = _EXAMPLE_PROMPT

@@ -15,8 +15,8 @@ from stageblame.upkeep.scaffold.candidate import Candidate, is_product
 from stageblame.upkeep.scaffold.inputs import Inputs, required
 
 _MODEL_LIBRARY = re.compile(
-    rb"^\s*(?:import|from) +(?:openai|anthropic|litellm|ollama|dspy|langchain|langgraph|llama_index|pydantic_ai"
-    rb"|instructor|mistralai|cohere|groq|together|boto3|google(?:\.gen| import gen))",
+    rb"^\s*(?:import|from) +(?:openai|anthropic|litellm|ollama|dspy|langchain|langgraph|llama_index"
+    rb"|pydantic_ai|instructor|mistralai|cohere|groq|together|boto3|google(?:\.gen| import gen))",
     re.MULTILINE,
 )
 _SDK_CALL = re.compile(
@@ -50,7 +50,7 @@ def find_functions(revision: Revision, folder: str, import_paths: Sequence[str])
     functions = _call_graph(finder, _modules_near_a_model(revision, folder, finder))
     helpers = _helpers(functions)
     asking = [each for each in functions if each.asks or any(callee in helpers for callee, _ in each.calls)]
-    stages = [each for each in asking if each not in helpers and each.node.name != "main"]
+    stages = [each for each in asking if each not in helpers and each.node.name not in {"main", "__init__"}]
     chains = [each for each in functions if len({callee for callee, _ in each.calls if callee in stages}) > 1]
     runner = next((each for each in chains if required(each.node) and each not in stages), None)
     order = [callee for callee, _ in (runner or chains[0]).calls] if chains else []
@@ -68,7 +68,7 @@ def _modules_near_a_model(revision: Revision, folder: str, finder: Finder) -> li
     while fresh:
         names = (path.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2] for path in fresh)
         imports = re.compile(
-            rf"^\s*(?:import|from) .*\b(?:{'|'.join(map(re.escape, names))})\b".encode(), re.M
+            rf"^\s*(?:import|from) .*\b(?:{'|'.join(map(re.escape, names))})\b".encode(), re.MULTILINE
         )
         fresh = {path for path, text in texts.items() if path not in found and imports.search(text)}
         found = found | fresh

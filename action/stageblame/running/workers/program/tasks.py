@@ -26,6 +26,8 @@ class Tasks:
         return Convention(self._function)
 
     def start(self, request: dict[str, Any]) -> Task:
+        if "load" in request:
+            return Task(None, _output)
         if "validate" in request:
             return Task(self._validate(request["validate"]), dict)
         if "schema" in request:
