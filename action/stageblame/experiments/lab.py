@@ -1,8 +1,9 @@
 """Run trials on the real pipeline, many at a time."""
 
 import asyncio
-from collections.abc import Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from stageblame.changes.hunks import Hunk, hunk_groups, with_reverted
 from stageblame.changes.prompts import CannotRender
@@ -20,6 +21,9 @@ from stageblame.scoring.scorer import Scorer
 # Trials wait on each other's shared calls, so it takes several of them to keep one call in flight.
 _TRIALS_PER_CALL = 4
 
+Item = TypeVar("Item")
+Done = TypeVar("Done")
+
 
 @dataclass(frozen=True)
 class Equipment:
@@ -29,6 +33,35 @@ class Equipment:
     scorer: Scorer
     progress: Progress
     concurrency: int
+
+    def run_each(
+        self, purpose: str, task: Callable[[Item], Awaitable[Done]], items: Sequence[Item]
+    ) -> list[Done]:
+        """Many at a time, with the results in order. Raises CapReached if some are left undone."""
+        self.progress.begin(purpose, len(items))
+        return self.loop.run(self._run_each(task, items))
+
+    async def _run_each(self, task: Callable[[Item], Awaitable[Done]], items: Sequence[Item]) -> list[Done]:
+        waiting = iter(enumerate(items))
+        results: dict[int, Done] = {}
+
+        async def work() -> None:
+            try:
+                for index, item in waiting:
+                    results[index] = await task(item)
+                    self.progress.advance()
+            except CapReached:
+                return  # the others go on, so that the calls already paid for are saved
+
+        try:
+            async with asyncio.TaskGroup() as group:
+                for _ in range(min(len(items), self.concurrency * _TRIALS_PER_CALL)):
+                    group.create_task(work())
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
+        if len(results) < len(items):
+            raise CapReached
+        return [results[index] for index in range(len(items))]
 
 
 class PipelineLab:
@@ -42,33 +75,12 @@ class PipelineLab:
     def run(self, purpose: str, trials: Sequence[Trial]) -> list[Result]:
         for arm in {trial.arm for trial in trials}.difference(self._chains):
             self._chains[arm] = chain_of(arm, self._scope, self.inseparable)
-        self._equipment.progress.begin(purpose, len(trials))
-        return self._equipment.loop.run(self._run_all(trials))
+        return self._equipment.run_each(purpose, self._result, trials)
 
-    async def _run_all(self, trials: Sequence[Trial]) -> list[Result]:
-        equipment = self._equipment
-        waiting = iter(enumerate(trials))
-        results: dict[int, Result] = {}
-
-        async def work() -> None:
-            try:
-                for index, trial in waiting:
-                    case, chain = self._cases[trial.set, trial.case], self._chains[trial.arm]
-                    run = TrialRun(trial, case, chain, self._scope.sets[trial.set], equipment.scorer)
-                    results[index] = await run.result(equipment.runner)
-                    equipment.progress.advance()
-            except CapReached:
-                return  # the others go on, so that the calls already paid for are saved
-
-        try:
-            async with asyncio.TaskGroup() as group:
-                for _ in range(min(len(trials), equipment.concurrency * _TRIALS_PER_CALL)):
-                    group.create_task(work())
-        except ExceptionGroup as errors:
-            raise errors.exceptions[0] from None
-        if len(results) < len(trials):
-            raise CapReached
-        return [results[index] for index in range(len(trials))]
+    async def _result(self, trial: Trial) -> Result:
+        case, chain = self._cases[trial.set, trial.case], self._chains[trial.arm]
+        run = TrialRun(trial, case, chain, self._scope.sets[trial.set], self._equipment.scorer)
+        return await run.result(self._equipment.runner)
 
     def hunks(self, stage: str) -> list[tuple[Hunk, ...]]:
         base, head = self._scope.yardstick, self._scope.head

@@ -40,6 +40,10 @@ class Arm(NamedTuple):
 
     edits: frozenset[str] = frozenset()
     undone: tuple[str, frozenset[Hunk]] | None = None
+    kept: frozenset[str] = frozenset()
+    """In a replay: the stages that answer as they did at the first draw."""
+    repaired: str | None = None
+    """In a replay: the stage whose output is corrected from its label."""
 
     def without(self, *edits: str) -> "Arm":
         return Arm(self.edits.difference(edits))

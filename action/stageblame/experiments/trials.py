@@ -1,19 +1,22 @@
 """Run one trial on the real pipeline, and mark what each stage emitted."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 
 from stageblame.datasets.case import Case
 from stageblame.experiments.arms import Chain
 from stageblame.experiments.ending import end_of_chain
-from stageblame.experiments.study import Measure, Result, Score, Step, Trial
+from stageblame.experiments.study import FIRST_DRAW, Measure, Result, Score, Step, Trial
 from stageblame.experiments.yardstick import FixtureSet
 from stageblame.running.chain import Turn, Turns, run_chain
 from stageblame.running.orchestrated import run_orchestrated
 from stageblame.running.outcomes import Answer, Draw, Failure, Outcome, Unmeasured
 from stageblame.running.runner import Runner
+from stageblame.scoring.fields import MISSING
 from stageblame.scoring.grade import Grade
 from stageblame.scoring.labels import category_of
+from stageblame.scoring.repair import repaired
 from stageblame.scoring.scorer import Scorer
 from stageblame.values import Json, digest
 
@@ -43,8 +46,18 @@ class TrialRun:
         return Result(self._scores, self._steps)
 
     async def _call(self, stage: str, stage_input: Json, repeat: int = 0) -> Outcome:
-        draw = self._draw._replace(label=f"{self._draw.label}+{repeat}") if repeat else self._draw
-        return await self._scorer.produce(self._chain.stages[stage], stage_input, draw)
+        arm = self._trial.arm
+        label = FIRST_DRAW if stage in arm.kept else self._draw.label
+        draw = self._draw._replace(label=f"{label}+{repeat}" if repeat else label)
+        outcome = await self._scorer.produce(self._chain.stages[stage], stage_input, draw)
+        return self._repair(stage, outcome) if stage == arm.repaired else outcome
+
+    def _repair(self, stage: str, outcome: Outcome) -> Outcome:
+        output = repaired(self._fixtures.rulers[stage].metric, outcome.output, self._case.expect[stage])
+        if isinstance(outcome, Failure) or output is MISSING:
+            return outcome
+        envelope = outcome.envelope and outcome.envelope | {"output": output}
+        return replace(outcome, output=output, envelope=envelope)
 
     async def _run_chain(self, runner: Runner) -> tuple[Turns, Outcome | None]:
         (stages, orchestrator), given = self._chain, self._case.input
