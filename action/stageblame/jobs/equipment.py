@@ -1,6 +1,7 @@
 """Build the clients once, and close them however the job ends."""
 
 import asyncio
+import dataclasses
 import sys
 from collections.abc import Iterator
 from contextlib import AsyncExitStack, contextmanager
@@ -40,6 +41,11 @@ def equipped(options: Options, cache: Cache, scope: Scope, spent: Usage | None =
                 yield Equipment(loop, cache, runner, Scorer(runner, yardstick), progress, options.concurrency)
         finally:
             loop.run(clients.__aexit__(*sys.exc_info()))
+
+
+def usage_of(equipment: Equipment) -> Usage:
+    self_grading = dict(sorted(equipment.scorer.self_grading_tokens.items()))
+    return Usage(**dataclasses.asdict(equipment.runner.usage), self_grading_tokens=self_grading)
 
 
 def _models(scope: Scope) -> Iterator[Model]:

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 
 from stageblame.experiments.first_look import Look
 from stageblame.experiments.investigation import investigate
-from stageblame.experiments.lab import Equipment, PipelineLab
+from stageblame.experiments.lab import PipelineLab
 from stageblame.experiments.migration import measure_migrations
 from stageblame.experiments.scope import Scope, scope_of_revision
 from stageblame.experiments.study import SetName
-from stageblame.jobs.equipment import equipped
+from stageblame.jobs.equipment import equipped, usage_of
 from stageblame.jobs.options import Options
 from stageblame.report.build.report import build_report
 from stageblame.report.model import Note, Report, Usage
@@ -30,7 +30,7 @@ def measure(
     notes = list(report.notes)
     if inseparable := equipment.runner.workers.not_separated:
         notes.append(Note(kind="not_separated", items=list(inseparable.values())))
-    return report.model_copy(update={"notes": notes, "usage": _usage(equipment)})
+    return report.model_copy(update={"notes": notes, "usage": usage_of(equipment)})
 
 
 def look_at_shard(options: Options, cache: Cache, scope: Scope) -> Usage:
@@ -45,7 +45,7 @@ def look_at_shard(options: Options, cache: Cache, scope: Scope) -> Usage:
             raise RunStopped(
                 "The cap on calls was reached before the shard was done. Raise max_calls."
             ) from None
-    return _usage(equipment)
+    return usage_of(equipment)
 
 
 def _cached_frozen_looks(options: Options, cache: Cache, scope: Scope) -> Mapping[SetName, Look] | None:
@@ -55,7 +55,3 @@ def _cached_frozen_looks(options: Options, cache: Cache, scope: Scope) -> Mappin
         return {}
     with equipped(dataclasses.replace(options, max_calls=0), cache, others) as equipment:
         return investigate(others.study, PipelineLab(others, equipment)).looks or None
-
-
-def _usage(equipment: Equipment) -> Usage:
-    return Usage(**dataclasses.asdict(equipment.runner.usage))

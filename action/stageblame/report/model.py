@@ -226,6 +226,8 @@ class Usage(Part):
     output_tokens: int = 0
     cost: float | None = None
     """An estimate in US dollars; None when a model's price is unknown."""
+    self_grading_tokens: dict[str, int] = {}
+    """By stage, an estimate of the tokens that self-grading adds to the answers used, cached or not."""
 
 
 class Report(Part):

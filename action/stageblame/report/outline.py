@@ -50,5 +50,6 @@ def _footer(report: Report) -> Text:
         revisions(report.base, report.head) if known else Text(),
         say("{} untouched", listed(untouched)) if worth_naming else Text(),
         sections.calls(report.usage),
+        sections.self_grading(report.usage),
     ]
     return joined(" · ", parts)

@@ -39,7 +39,7 @@ def sections(report: Report, most_rows: int | None) -> list[Section]:
         Section("Categories, confusions and parts of scores", list(_breakdowns(report, most_rows))),
         Section("Each edit inside the blamed stages", list(_hunks(report))),
         Section("Reproduce or accept" if accept else "Reproduce", list(_reproduce(report))),
-        Section("Method and cost", [*_method(report), *_judge(report), _cost(report.usage)]),
+        Section("Method and cost", [*_method(report), *_judge(report), *_cost(report.usage)]),
     ]
     return [section for section in every if section.items]
 
@@ -181,7 +181,7 @@ def _judge(report: Report) -> Iterator[Text]:
         yield say(template, report.judge.model, report.judge.prompt, listed(judged))
 
 
-def _cost(usage: Usage) -> Text:
+def _cost(usage: Usage) -> Iterator[Text]:
     spent = [
         calls(usage),
         say("{} from the cache", figures.counted(usage.cache_hits, "answer")),
@@ -191,7 +191,15 @@ def _cost(usage: Usage) -> Text:
     ]
     if usage.code_calls:
         spent.insert(1, say("{} of code stages", figures.counted(usage.code_calls, "call")))
-    return say("{}.", joined("; ", spent).capitalised())
+    yield say("{}.", joined("; ", spent).capitalised())
+    if tokens := usage.self_grading_tokens:
+        each = [say("{} in {}", figures.number(count), stage) for stage, count in tokens.items()]
+        yield say("{}, cached answers included: {}.", self_grading(usage).capitalised(), listed(each))
+
+
+def self_grading(usage: Usage) -> Text:
+    tokens = sum(usage.self_grading_tokens.values())
+    return say("self-grading adds an estimated {}", figures.counted(tokens, "token")) if tokens else Text()
 
 
 def calls(usage: Usage) -> Text:
