@@ -1,4 +1,6 @@
 import asyncio
+import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -94,32 +96,25 @@ def test_an_answer_is_served_only_where_the_files_that_it_opened_are_the_same(si
         assert cache.opened() == {"look": {"a.txt", "b.txt"}}
 
 
-def test_time_lost_in_a_queue_of_our_own_making_is_not_a_hang(project):
-    stage = """
-        import asyncio
+ASKS_A_SERVER = """
+import os, urllib.request
 
-        server = asyncio.Lock()
-
-        async def run(x):
-            async with server:
-                await asyncio.sleep(0.03)
-            return x
-        """
-    head = project.commit({"stageblame.toml": CONFIG + "timeout = 1", "stage.py": stage})
-
-    assert call(*((head, n) for n in range(45))).outputs == list(range(45))
+def run(n):
+    request = urllib.request.Request(os.environ["OPENAI_BASE_URL"], b'{"messages": []}')
+    urllib.request.urlopen(request).read()
+    return n
+"""
 
 
-def test_cases_that_really_hang_are_each_tried_once(project, tmp_path):
-    stage = """
-        import asyncio, tempfile
+def test_waiting_for_a_server_that_takes_one_call_at_a_time_is_not_a_hang(project, model):
+    server = threading.Lock()
 
-        async def run(log):
-            tempfile.mkdtemp(prefix=log)
-            await asyncio.Event().wait()
-        """
-    head = project.commit({"stageblame.toml": CONFIG + "timeout = 0.5", "stage.py": stage})
-    results = call(*((head, f"{tmp_path}/tried-{n}") for n in range(3))).results
+    def reply(request):
+        with server:
+            time.sleep(0.1)
+        return "ok"
 
-    assert [result.kind for result in results] == ["timeout"] * 3
-    assert len(list(tmp_path.glob("tried-*"))) == 3
+    model.reply = reply
+    head = project.commit({"stageblame.toml": CONFIG + "timeout = 1", "stage.py": ASKS_A_SERVER})
+
+    assert call(*((head, n) for n in range(14))).outputs == list(range(14))

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import asyncio
-from collections import defaultdict
 from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
 from stageblame.changes.prompts import CannotRender
 from stageblame.redaction import Secrets
-from stageblame.running.crowding import Attempt, Crowding
 from stageblame.running.lanes import FIRST_WAIT, Lane
 from stageblame.running.memo import Drawn, Memo
 from stageblame.running.opened import OpenedFiles
@@ -20,7 +18,7 @@ from stageblame.running.usage import Usage
 from stageblame.values import Json, digest
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Awaitable, Callable
 
     from stageblame.changes.stage import Code, StageVersion
     from stageblame.config.schema import Model
@@ -55,7 +53,6 @@ class Runner:
         self._calls_left = max_calls
         self._capped = False
         self._endpoints: dict[str, Endpoint] = {}
-        self._crowding: defaultdict[str, Crowding] = defaultdict(Crowding)
         self._code: dict[tuple[str | None, str, str], tuple[Lane, OpenedFiles]] = {}
 
     async def __aenter__(self) -> Self:
@@ -78,10 +75,8 @@ class Runner:
     async def call(self, stage: StageVersion, input: Json, draw: Draw, schema: Json | None = None) -> Outcome:
         """A prompt answers with its reply's text, and code with its value."""
         if stage.code:
-            seconds, crowding = stage.spec.timeout, self._crowding[stage.name]
-            attempt = crowding.allowed_for(lambda: self.workers.run_stage(stage, input), seconds)
-            name = ("stage", stage.name, seconds, stage.spec.persistent, input, draw)
-            return await self._run(stage.code, name, attempt, stage.name)
+            name = ("stage", stage.name, stage.spec.timeout, stage.spec.persistent, input, draw)
+            return await self._run(stage.code, name, lambda: self.workers.run_stage(stage, input), stage.name)
         assert stage.prompt
         assert stage.model
         try:
@@ -151,7 +146,9 @@ class Runner:
         """Drop the crashes and hangs that this run saw, for when the machine is their likely cause."""
         self._memo.expire_crashes()
 
-    async def _run(self, code: Code, name: Json, attempt: Attempt, stage: str | None = None) -> Outcome:
+    async def _run(
+        self, code: Code, name: Json, attempt: Callable[[], Awaitable[Outcome]], stage: str | None = None
+    ) -> Outcome:
         lane, files = self._context(code, stage)
 
         async def fresh() -> Drawn:
