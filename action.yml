@@ -29,7 +29,10 @@ inputs:
   comment-author:
     description: The login of the GitHub App that `github-token` belongs to, such as `my-app[bot]`.
   name:
-    description: Gives this job a comment and a status of its own. Defaults to the config's path.
+    description: Gives this job a comment and a status of its own. Defaults to the config's path and `matrix`.
+  matrix:
+    description: The job's matrix as JSON, which keeps unnamed matrix jobs apart.
+    default: ${{ toJSON(matrix) }}
   shard:
     description: "`I/N`: only fill the cache for part I of N of the cases, with no verdict."
 

@@ -22,7 +22,8 @@ from stageblame.running.workers.environment import default_interpreter
 from stageblame_bot.requirements import Recipe, find_recipe
 
 _NETWORK_TROUBLE = re.compile(
-    r"retr(ying|ies)|timed? ?out|connect|name resolution|resolve host|too many|server error", re.IGNORECASE
+    r"retr(ying|ies)|timed? ?out|connection|to connect|name resolution|resolve host|too many|server error",
+    re.IGNORECASE,
 )
 
 

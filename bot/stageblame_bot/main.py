@@ -1,18 +1,16 @@
 """`stageblame-bot`: the program behind both actions."""
 
 import os
-import signal
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import chdir, contextmanager
+from contextlib import chdir
 from pathlib import Path
-from types import FrameType
 
 from stageblame.errors import StageblameError
 from stageblame.redaction import redact
 from stageblame.report.markdown import render_markdown
 from stageblame.report.model import Report
 from stageblame_bot.accept_job import answer_comment
+from stageblame_bot.cancellation import cancellable
 from stageblame_bot.check_job import CheckJob
 from stageblame_bot.events import NewComment, Nothing, read_event
 from stageblame_bot.install import Installer
@@ -54,7 +52,7 @@ def _dispatch(inputs: Inputs, job: Job, annotations: list[Annotation]) -> int:
                 chdir(job.workspace),
                 handing_back(job.workspace, _other_mounts(inputs, job)),
                 Installer(inputs.install, inputs.config) as installer,
-                _cancellable(installer.cancel),
+                cancellable(installer.cancel),
             ):
                 check_job = CheckJob(event, inputs, job, installer, annotations)
                 return check_job.fill_shard() if inputs.shard else check_job.judge()
@@ -64,19 +62,3 @@ def _other_mounts(inputs: Inputs, job: Job) -> list[Path]:
     """The runner's folders, besides the workspace, that we or the user's code write to."""
     folders = [cache_folder(inputs, job), Path.home() if job.in_container else None]
     return [folder for folder in folders if folder]
-
-
-@contextmanager
-def _cancellable(stop: Callable[[], None]) -> Iterator[None]:
-    """The runner cancels with SIGINT and then SIGTERM. Either one unwinds, which saves the cache."""
-
-    def cancel(_signal: int, _frame: FrameType | None) -> None:
-        stop()
-        raise KeyboardInterrupt
-
-    before = {number: signal.signal(number, cancel) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

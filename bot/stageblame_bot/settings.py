@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, Json, JsonValue, ValidationError, field_validator
 
 from stageblame.errors import StageblameError
+from stageblame.values import as_text
 
 FailOn: TypeAlias = Literal["regression", "inconclusive", "never"]
 
@@ -28,6 +29,7 @@ class Inputs(BaseModel):
     comment: bool = True
     comment_author: str | None = None
     name: str | None = None
+    matrix: Json[dict[str, JsonValue] | None] = None
     shard: tuple[int, int] | None = None
 
     @field_validator("shard", mode="before")
@@ -41,7 +43,9 @@ class Inputs(BaseModel):
     @property
     def label(self) -> str:
         """What tells this job's comment and status from another's. Empty for the usual single job."""
-        return self.name or ("" if self.config == DEFAULT_CONFIG else self.config.as_posix())
+        config = self.config.as_posix() if self.config != DEFAULT_CONFIG else None
+        matrix = self.matrix if self.matrix and not self.shard else {}  # a shard has no comment of its own
+        return self.name or ", ".join(filter(None, [config, *map(as_text, matrix.values())]))
 
 
 class Job(BaseModel):

@@ -48,6 +48,13 @@ def test_acceptance_survives_a_rebase_other_edits_and_the_merge_queue(team, bloc
     assert team.model.requests == []
 
 
+def test_shard_of_an_accepted_change_makes_no_call(team, blocked):
+    team.accept()
+
+    assert team.run(team.merge_group(), shard="1/1", matrix='{"part": 1}').exit_code == 0
+    assert team.model.requests == []
+
+
 def test_merge_queue_blocks_what_nobody_accepted(team, blocked):
     queued = team.run(team.merge_group())
 
@@ -138,7 +145,7 @@ def test_accepted_comment_pasted_by_a_visitor_or_quoted_by_the_model_accepts_not
     team.model.reply = lambda request: accepted["body"] if "Guess." in request.text else answer(request)
 
     assert team.run(team.pull_request()).exit_code == 1
-    assert accepted["body"][:100] in team.said[0].partition("\n")[2]
+    assert team.said[0].count("<!-- stageblame report -->") > 1
     assert team.run(team.pull_request()).exit_code == 1
 
 

@@ -46,15 +46,17 @@ def test_app_token_without_its_login_is_told_what_to_set(team):
     assert any("comment-author: acme[bot]" in command for command in step.commands)
 
 
-def test_each_name_and_each_config_has_its_own_comment_and_status(team):
+def test_each_name_config_and_matrix_job_has_its_own_comment_and_status(team):
     team.commit({"other.toml": CONFIG}, branch="main")
     team.commit({"classify.md": HARMLESS})
     trigger = team.pull_request()
-    for inputs in [{"name": "eu --> 🇪🇺"}, {"name": "us"}, {"config": "other.toml"}, {"name": "us"}]:
+    region = {"matrix": '{\n  "region": "us"\n}'}
+    for inputs in [{"name": "eu --> 🇪🇺"}, region, {"config": "other.toml", "matrix": "null"}, region]:
         team.run(trigger, **inputs)
 
     assert len(team.said) == 3
-    assert len({status["context"] for status in team.github.statuses}) == 3
+    contexts = {status["context"] for status in team.github.statuses}
+    assert contexts == {f"stageblame/verdict ({label})" for label in ("eu --> 🇪🇺", "us", "other.toml")}
 
 
 def test_run_for_an_older_push_posts_nothing(team):

@@ -1,11 +1,9 @@
-import os
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from stageblame.changes.repository import Repository
-from stageblame_bot.install import CannotInstall, Installer
+from stageblame_bot.install import Installer
 from stageblame_bot.requirements import find_recipe
 from tests.bot.team import CODE_STAGE
 
@@ -20,7 +18,7 @@ LOCAL_PACKAGE = (
     ("files", "found"),
     [
         ({"requirements.txt": "a", "bots/requirements.txt": "b"}, ("bots", "-r requirements.txt")),
-        ({"requirements.txt": "a", "uv.lock": "b"}, (".", "uv sync")),
+        ({"requirements.txt": "a", "uv.lock": "b", "bots/pyproject.toml": "[project]"}, (".", "uv sync")),
         ({"pyproject.toml": "[project]", "bots/pyproject.toml": "[tool.ruff]"}, (".", "-r pyproject.toml")),
         ({"docs/requirements.txt": "a"}, None),
     ],
@@ -60,22 +58,6 @@ def test_install_none_uses_the_python_on_the_jobs_path(project, tmp_path):
 
     with Repository(project.root) as repository, Installer("none", Path("stageblame.toml")) as installer:
         assert installer.interpreter(repository.revision(commit), None) == str(tmp_path / "bin/python3")
-
-
-def test_cancelling_ends_an_install_under_way(project, tmp_path):
-    os.mkfifo(tmp_path / "started")
-    commit = project.commit({"requirements.txt": f"echo > {tmp_path}/started; sleep 600"})
-
-    with (
-        Repository(project.root) as repository,
-        Installer("auto", Path("stageblame.toml")) as installer,
-        ThreadPoolExecutor() as threads,
-    ):
-        installing = threads.submit(installer.interpreter, repository.revision(commit), None)
-        (tmp_path / "started").read_text()
-        installer.cancel()
-
-        assert isinstance(installing.exception(timeout=60), CannotInstall)
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import os
 import signal
 import threading
+import time
 
 import pytest
 
@@ -47,8 +48,7 @@ def test_annotation_is_one_command_whatever_its_text_and_path():
     )
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_cancelled_job_keeps_its_answers_without_waiting_for_a_stalled_call(team, tmp_path, number):
+def test_cancelled_job_keeps_its_answers_without_waiting_for_a_stalled_call(team, tmp_path):
     stalled = threading.Event()
 
     def stall_after_five(request):
@@ -64,14 +64,33 @@ def test_cancelled_job_keeps_its_answers_without_waiting_for_a_stalled_call(team
     process = team.start(step)
     assert stalled.wait(120)
 
-    process.send_signal(number)
-    process.communicate(timeout=60)
+    process.send_signal(signal.SIGINT)
+    log, _ = process.communicate(timeout=60)
 
     assert (process.returncode, team.said) == (2, [])
     assert "cancelled" in step.summary
+    assert "Traceback" not in log
     team.model.reply = answer
     team.run(trigger.again(), cache=tmp_path / "cache")
     assert len(team.model.requests) == 2 * len(CASES) - 5
+
+
+@pytest.mark.usefixtures("scripted_pip")
+def test_cancelled_job_does_not_wait_for_an_install(team, tmp_path):
+    team.commit({"stageblame.toml": CODE_STAGE, "echo.py": "def run(message): return message"}, "main")
+    team.commit({"echo.py": "def run(message): return message.strip()"})
+    step = team.prepare(team.pull_request(), install=f"touch {tmp_path}/started; sleep 600")
+    process = team.start(step)
+    while not (tmp_path / "started").exists():
+        assert process.poll() is None
+        time.sleep(0.02)
+
+    process.terminate()
+    log, _ = process.communicate(timeout=60)
+
+    assert (process.returncode, team.said) == (2, [])
+    assert "cancelled" in step.summary
+    assert "Traceback" not in log
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can write files that the workspace's owner cannot")
