@@ -86,15 +86,29 @@ def test_a_result_that_is_not_json_is_a_failure_that_names_what_it_holds(project
     source = """
         loop = []
         loop.append(loop)
-        def stage(n): return [{"a": {1}}, b"", float("nan"), loop, {(1, 2): 3}][n]
+        def stage(n): return [{"a": {1}}, b"", float("nan"), loop, {(1, 2): 3}, chr(0xD83D)][n]
     """
-    found = run_python(project, source, range(5))
+    found = run_python(project, source, range(6))
     assert [each.reason.removeprefix("its result is not JSON: it holds ") for each in found] == [
         "a value of type set",
         "a value of type bytes",
         "the number nan",
         "a value that contains itself, or is nested too deeply",
         "a key of type tuple",
+        "text with half of a character",
+    ]
+
+
+def test_what_a_report_could_not_hold_is_a_failure_that_it_can(project):
+    source = """
+        import json
+        def stage(depth):
+            if depth: return json.loads("[" * depth + "]" * depth)
+            raise ValueError(chr(0xD83D))
+    """
+    assert [each.reason for each in run_python(project, source, [200, 0])] == [
+        "its result is not JSON: it is nested more than 100 levels deep",
+        r"ValueError: \ud83d (app.py:4)",
     ]
 
 

@@ -91,3 +91,15 @@ def test_a_stage_is_charged_with_the_files_that_it_opens_and_not_with_its_neighb
             return workers.opened(pipeline.stages["it"].code)
 
     assert asyncio.run(run()) == {"mine.txt", "data/a.txt", "data/absent.txt"}
+
+
+def test_a_stage_may_be_named_like_a_standard_module_and_use_multiprocessing(project):
+    source = """
+        import multiprocessing
+        def double(n): return 2 * n
+        def stage(n):
+            with multiprocessing.get_context("spawn").Pool(1) as pool:
+                return pool.apply(double, [n])
+    """
+    project.commit({"resource.py": source, CONFIG: config(python="resource:stage", timeout=30)})
+    assert outcomes(project, [2]) == [Answer(4)]

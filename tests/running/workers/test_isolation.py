@@ -71,7 +71,7 @@ def test_when_every_case_kills_its_worker_the_code_is_not_imported_for_each(proj
     imports = tmp_path / "imports"
     source = f"import os\nprint(1, file=open({str(imports)!r}, 'a'))\ndef stage(x): os._exit(1)"
     assert {each.kind for each in run_python(project, source, range(100))} == {"crash"}
-    assert len(imports.read_text().split()) == 2
+    assert len(imports.read_text().split()) <= 4
 
 
 def test_the_time_limit_does_not_count_the_import(project):

@@ -275,6 +275,19 @@ def test_an_argument_that_would_arrive_as_another_type_is_not_sent(project):
     assert "`tickets` holds a value of type Ticket" in chain.not_separated["untyped"]
 
 
+def test_a_method_runs_in_place_on_an_instance_that_its_worker_would_not_have_made(project):
+    source = """
+        class Agent:
+            def __init__(self, tone="plain"): self.tone = tone
+            def run(self, text): return self.tone
+        def chain(text): return Agent().run(text), Agent("warm").run(text)
+    """
+    chain = Chain(project, source, a="Agent.run")
+    assert chain.run("hi")[0].output == ["plain", "warm"]
+    assert len(chain.steps['"hi"']) == 1
+    assert "module:instance.method" in chain.not_separated["a"]
+
+
 def test_a_memoised_stage_is_asked_again_for_each_case(project):
     source = """
         import functools

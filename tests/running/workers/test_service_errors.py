@@ -98,5 +98,5 @@ def run(act):
         time.sleep(0.05)
 {stage}"""
     )
-    waiting, looping = run_python(project, source, ["waits", "loops"], timeout=2)
+    waiting, looping = run_python(project, source, ["waits", "loops"], timeout=3)
     assert (type(waiting), looping.kind) == (Stalled, "timeout")

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import errno
 import json
 import os
 from collections.abc import Awaitable, Callable
@@ -10,7 +11,7 @@ from pathlib import Path
 from stageblame.changes.stage import Code
 from stageblame.reading import BadValue, parse_json
 from stageblame.redaction import redact
-from stageblame.running.outcomes import Answer, Failure, Outcome
+from stageblame.running.outcomes import Answer, Failure, Outcome, Unmeasured
 from stageblame.running.workers import environment
 from stageblame.running.workers.crew import CannotLoad
 from stageblame.running.workers.processes import Child, Processes, ending
@@ -112,6 +113,8 @@ class Command:
 
     def _cannot_start(self, error: OSError) -> Failure:
         program = self._code.target[0]
+        if error.errno in (errno.EAGAIN, errno.EMFILE, errno.ENOMEM):
+            raise Unmeasured(f"the machine has no room to start `{program}`: {error.strerror}")
         advice = "Check the stage's `command`, and that the file is executable and its #! line is right"
         if Path(program).name == program:
             advice = "Install it, or correct the stage's `command`"

@@ -5,13 +5,13 @@ another, so it is run again in a process of its own, and only that result counts
 """
 
 import asyncio
-import contextlib
 import math
 import re
 import socket
 import time
 from collections.abc import Awaitable, Callable
 from pathlib import Path
+from typing import Literal
 
 from stageblame.changes.stage import Code
 from stageblame.errors import StageblameError
@@ -23,6 +23,9 @@ from stageblame.running.workers.processes import Processes
 from stageblame.running.workers.replies import failure_of
 from stageblame.running.workers.worker import Caller, Lost, NeedsToBeAlone, Worker
 from stageblame.values import Json
+
+Role = Literal["together", "alone", "original"]
+"""An original is there to be forked. If that would not be safe, it says so and works alone."""
 
 PROGRAM = Path(__file__).with_name("program") / "__main__.py"
 MIN_SECONDS_TO_LOAD = 60
@@ -88,7 +91,7 @@ class Crew:
     async def _ask_together(self, request: Json, seconds: float, caller: Caller | None) -> Json | None:
         async with self._hiring:
             if self._shared is None and self._shared_left > 0:
-                self._shared, _ = await self._start(seconds, alone=False)
+                self._shared, _ = await self._start(seconds, "together")
         if (worker := self._shared) is None:
             return None
         try:
@@ -131,7 +134,7 @@ class Crew:
         """The first worker shows whether the rest can be forked from it, and so how many to allow."""
         async with self._hiring:
             if self._room is None:
-                first, forks = await self._start(seconds, alone=True)
+                first, forks = await self._start(seconds, "original")
                 self._room = asyncio.Semaphore(FORKED_WORKERS if forks else STARTED_WORKERS)
                 if forks:
                     self._original = first
@@ -140,14 +143,12 @@ class Crew:
         return self._room
 
     async def _hire(self, seconds: float) -> Worker:
-        while True:
-            if self._original:
-                with contextlib.suppress(Lost, OSError):
-                    return await self._fork(self._original)
-            worker, forks = await self._start(seconds, alone=True)
-            if not forks:
-                return worker
-            self._original = worker
+        if self._original is None or self._original.lost:
+            return (await self._start(seconds, "alone"))[0]
+        try:
+            return await self._fork(self._original)
+        except (Lost, OSError) as error:
+            raise Unmeasured(f"cannot fork a worker for {self._code.target}: {error}") from None
 
     async def _fork(self, original: Worker) -> Worker:
         ours, theirs = socket.socketpair()
@@ -158,26 +159,26 @@ class Crew:
         self._workers.add(copy)
         return copy
 
-    async def _start(self, seconds: float, *, alone: bool) -> tuple[Worker, bool]:
+    async def _start(self, seconds: float, role: Role) -> tuple[Worker, bool]:
         """A worker that has loaded the code, and whether it is there to be forked."""
         if self._trouble and time.monotonic() < self._trouble_until:
             raise self._trouble.with_traceback(None)
         try:
-            return await self._load(seconds, alone=alone)
+            return await self._load(seconds, role)
         except (CannotLoad, RunStopped, Unmeasured) as error:
             # The cases queued behind this one share its fate, and do not each import the code again.
             is_passing = isinstance(error, Unmeasured) and not error.lasting
             self._trouble, self._trouble_until = error, time.monotonic() + 0.1 if is_passing else math.inf
             raise
 
-    async def _load(self, seconds: float, *, alone: bool) -> tuple[Worker, bool]:
+    async def _load(self, seconds: float, role: Role) -> tuple[Worker, bool]:
         interpreter = await self._interpreter()
         seconds = max(seconds, MIN_SECONDS_TO_LOAD)
         async with self._starting:
             worker = await self._launch(interpreter)
             try:
                 async with asyncio.timeout(seconds):
-                    greeting = await worker.greet(self._setup(alone=alone))
+                    greeting = await worker.greet(self._setup(role))
             except TimeoutError:
                 raise self._load_failure(f"the import had not finished after {seconds:g} s") from None
             except Lost as lost:
@@ -205,14 +206,14 @@ class Crew:
                 ) from None
         return Worker(self._processes, ours, self.opened.note, child)
 
-    def _setup(self, *, alone: bool) -> Json:
+    def _setup(self, role: Role) -> Json:
         return {
             "target": self._code.target,
             "root": str(environment.root(self._code)),
             "checkout": str(self._code.revision.checkout.resolve()),
             "import_paths": environment.import_paths(self._code),
             "stages": self._stages,
-            "alone": alone,
+            "role": role,
         }
 
     def _load_failure(self, reason: str) -> CannotLoad:

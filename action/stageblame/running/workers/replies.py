@@ -4,6 +4,7 @@ import os
 import re
 
 from stageblame.changes.stage import Code
+from stageblame.reading import MAX_DEPTH, too_deep
 from stageblame.redaction import redact
 from stageblame.running.lanes import Setback, Throttled, Unreachable
 from stageblame.running.outcomes import Answer, Failure, Outcome, RunStopped, Unmeasured
@@ -28,6 +29,7 @@ SDKS = {"openai", "anthropic", "litellm", "dspy", "google", "groq", "mistralai",
 SDK_WANTS_KEY = re.compile(r"api[ _-]?key|credential", re.IGNORECASE)
 EMPTY_KEY = re.compile(r"Could not resolve authentication method|Illegal header value b'Bearer '")
 KEY_VARIABLE = re.compile(r"\b[A-Z][A-Z0-9_]*_(?:API_KEY|API_TOKEN|AUTH_TOKEN|ACCESS_TOKEN|SECRET_KEY)\b")
+MODEL_REQUEST = re.compile(r"\bmodel|/chat/completions|/v1/(messages|responses)\b", re.IGNORECASE)
 BROKEN_STREAM = re.compile(r"overloaded_error|api_error|server_error|server had an error")
 
 
@@ -43,6 +45,8 @@ def outcome_of(reply: Json, code: Code) -> Outcome:
             return Failure("crash", TOO_LARGE)
         case {"endless": reason}:
             return Failure("timeout", reason)
+    if too_deep(reply["output"]):
+        return Failure("parse", f"{NOT_JSON}: it is nested more than {MAX_DEPTH} levels deep")
     return Answer(reply["output"], native=reply.get("native"))
 
 
@@ -83,7 +87,7 @@ def _refusal(error: Json, code: Code) -> Unmeasured | RunStopped | None:
     verdict = interpret(who, "the key that it uses", error["status"], body, error["headers"])
     if isinstance(verdict, Rejected):
         # Any other request that a server rejects was built by the stage.
-        is_about_model = _from_sdk(error) or "model" in body.lower()
+        is_about_model = _from_sdk(error) or MODEL_REQUEST.search(f"{body} {error['text']}")
         return verdict if verdict.status == 404 and is_about_model else None
     return None if isinstance(verdict, Failure) else verdict
 

@@ -103,7 +103,7 @@ class Worker:
             self._writer.write(json.dumps(message).encode() + b"\n")
 
     async def _listen(self, reader: asyncio.StreamReader) -> None:
-        with contextlib.suppress(OSError, ValueError):
+        with contextlib.suppress(OSError, ValueError, RecursionError):
             while not self.lost and (line := await reader.readline()):
                 self._hear(json.loads(line))
         if self._child:

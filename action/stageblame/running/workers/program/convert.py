@@ -13,6 +13,7 @@ import inspect
 import json
 import math
 import pathlib
+import re
 import sys
 import typing
 import uuid
@@ -20,6 +21,7 @@ from typing import Any
 
 from .hints import hints_of
 
+SURROGATE = re.compile("[\ud800-\udfff]")
 DATES = (datetime.date, datetime.time)
 WRITTEN_AS_TEXT = (decimal.Decimal, uuid.UUID, pathlib.PurePath)
 PLAIN: dict[Any, Any] = {list: list, tuple: list, collections.abc.Mapping: dict, int: int, float: float}
@@ -34,6 +36,8 @@ def encode(value: Any) -> tuple[Any, Any]:
     kind = type(value)
     if isinstance(value, float) and not math.isfinite(value):
         raise NotJson(f"the number {value}")
+    if kind is str and not value.isascii() and SURROGATE.search(value):
+        raise NotJson("text with half of a character")
     if value is None or kind in (str, int, float, bool):
         return value, None
     if kind is list or kind is dict:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from typing import Any
 
 from .calling import Convention
@@ -13,21 +14,43 @@ class CannotCross(Exception):
     """The stage would not see, or its caller would not get, the same value in another process."""
 
 
-class StageCall:
+class Stage:
+    """What an orchestrator knows of a stage. `owner` is its class, if it is named as `Class.method`."""
+
     def __init__(
-        self,
-        name: str,
-        convention: Convention,
-        example: list[str] | bool | None,
-        args: tuple[Any, ...],
-        kwargs: dict[str, Any],
+        self, name: str, function: Any, owner: type | None, example: list[str] | bool | None
     ) -> None:
         self.name = name
-        self._convention = convention
-        self._arguments = convention.named(args, kwargs)
-        self.input = convention.input(sketch(self._arguments), example)
+        self.convention = Convention(function, needs_instance=owner is not None)
+        self.example = example
+        self.owner = owner
+
+    @functools.cached_property
+    def plain_state(self) -> Any:
+        """That of the instance which the stage's own worker makes."""
+        try:
+            return self.owner and _state(self.owner())
+        except TypeError:
+            return None
+
+
+class StageCall:
+    def __init__(
+        self, stage: Stage, bound: tuple[Any, ...], args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> None:
+        self.name = stage.name
+        self._stage = stage
+        self._bound = bound
+        self._convention = stage.convention
+        self._arguments = stage.convention.named(args, kwargs)
+        self.input = stage.convention.input(sketch(self._arguments), stage.example)
 
     def check_arguments(self) -> None:
+        if (owner := self._stage.owner) and _state(self._bound[0]) != self._stage.plain_state:
+            raise CannotCross(
+                f"it is called on an instance that is not set up as `{owner.__name__}()` is; "
+                "name that instance, as in module:instance.method"
+            )
         for name, value in self._arguments.items():
             if name.isdigit():
                 raise CannotCross("it takes arguments by position alone")
@@ -75,6 +98,10 @@ def sketch(value: Any) -> Any:
     if isinstance(value, (list, tuple)):
         return [sketch(item) for item in value]
     return f"<{type(value).__name__}>"
+
+
+def _state(instance: Any) -> Any:
+    return type(instance), sketch(getattr(instance, "__dict__", None))
 
 
 def _first_type(form: dict[str, Any] | None) -> str:

@@ -55,7 +55,8 @@ def _facts(error: BaseException, root: Path) -> dict[str, Any]:
     }
     # Any of these may be a property that raises, as for a response that was never read.
     with contextlib.suppress(Exception):
-        facts["text"] = str(error).replace(f"{root}/", "")[:MAX_TEXT]
+        text = str(error).replace(f"{root}/", "")[:MAX_TEXT]
+        facts["text"] = text.encode(errors="backslashreplace").decode()
     with contextlib.suppress(Exception):
         facts["status"] = _status(error)
         facts["headers"] = _retry_headers(error)
@@ -81,6 +82,8 @@ def _status(error: BaseException) -> int | None:
 
 
 def _retry_headers(error: Any) -> dict[str, str]:
+    if getattr(error, "retry_after", None) is not None:  # DSPy
+        return {"retry-after": str(error.retry_after)}
     headers = getattr(error, "response", error).headers
     return {name: str(headers[name]) for name in ("retry-after", "retry-after-ms") if name in headers}
 
@@ -88,4 +91,6 @@ def _retry_headers(error: Any) -> dict[str, str]:
 def _body(error: Any) -> str:
     if isinstance(error, urllib.error.HTTPError):
         return error.read(MAX_TEXT).decode(errors="replace")
+    if hasattr(error, "provider_code"):  # DSPy
+        return f"{error} {error.provider_code or ''}"
     return str(error.response.text)

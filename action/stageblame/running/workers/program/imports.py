@@ -6,7 +6,7 @@ import importlib
 import inspect
 import sys
 from collections.abc import Sequence
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import spec_from_file_location
 from pathlib import Path
 from types import ModuleType
@@ -25,7 +25,10 @@ class RevisionFinder:
         own = Path(sys.base_prefix).resolve()
         self._left_alone = [root] if checkout.is_relative_to(own) else [root, own]
 
-    def install(self, import_paths: Sequence[str]) -> None:
+    def install(self, import_paths: Sequence[str], target: str) -> None:
+        module = target.partition(":")[0].partition(".")[0]
+        if getattr(PathFinder.find_spec(module, import_paths), "has_location", False):
+            sys.modules.pop(module, None)  # a stage in `resource.py` is not the module that we imported
         sys.path[:] = [*import_paths, *map(self._moved, sys.path)]
         sys.meta_path.insert(0, self)
 

@@ -16,9 +16,9 @@ from pathlib import Path
 from typing import Any
 
 from . import imports
-from .calling import Convention, is_async
+from .calling import is_async
 from .channel import Channel
-from .crossing import CannotCross, StageCall, sketch
+from .crossing import CannotCross, Stage, StageCall, sketch
 from .errors import describe
 from .interception import Switch, route_to
 
@@ -41,18 +41,17 @@ class Orchestration:
         self._only_case: int | None = None
         self._memoised: list[Any] = []
         found = {}
-        for name, stage in stages.items():
+        for name in stages:
             # This revision may lack a stage that the other has. If it needs it, it will fail by itself.
             with contextlib.suppress(Exception):
-                found[name] = imports.resolve(stage["target"])
+                found[name] = imports.resolve(stages[name]["target"])
         routes = {name: route_to(*found[name]) for name in found}
         switches: dict[Any, Switch] = {}
         for name in sorted(found, key=lambda name: -len(routes[name].leading + routes[name].keywords)):
             (function, owner), route = found[name], routes[name]
-            convention = Convention(function, needs_instance=owner is not None)
             awaited = is_async(route.function) or is_async(inspect.unwrap(route.function))
-            new_call = functools.partial(StageCall, name, convention, stages[name]["example"])
-            handler = functools.partial(self._call_async if awaited else self._call, new_call)
+            stage = Stage(name, function, owner, stages[name]["example"])
+            handler = functools.partial(self._call_async if awaited else self._call, stage)
             if route.function not in switches:
                 switches[route.function] = Switch(route.function)
             switches[route.function].routes.append((route, handler))
@@ -75,22 +74,20 @@ class Orchestration:
         if waiting.set_running_or_notify_cancel():
             waiting.set_result(message)
 
-    def _call(self, stage: Callable[..., StageCall], original: Any, args: Any, kwargs: Any) -> Any:
+    def _call(self, stage: Stage, original: Any, args: Any, kwargs: Any) -> Any:
         if IN_PLACE.get():
             return original(*args, **kwargs)
-        call = stage(args, kwargs)
+        call = StageCall(stage, original.args, args, kwargs)
         try:
             return _result(call, self._step(call).result())
         except CannotCross as cause:
             with InPlace(self._notify, call, cause, self._root) as place:
                 return place.returned(original(*args, **kwargs))
 
-    async def _call_async(
-        self, stage: Callable[..., StageCall], original: Any, args: Any, kwargs: Any
-    ) -> Any:
+    async def _call_async(self, stage: Stage, original: Any, args: Any, kwargs: Any) -> Any:
         if IN_PLACE.get():
             return await original(*args, **kwargs)
-        call = stage(args, kwargs)
+        call = StageCall(stage, original.args, args, kwargs)
         try:
             return _result(call, await asyncio.wrap_future(self._step(call)))
         except CannotCross as cause:

@@ -35,7 +35,7 @@ def main(descriptor: int) -> None:
     os.dup2(1, 2)  # stderr was only for an interpreter that cannot start
     _limit_memory()
     root = Path(setup["root"])
-    imports.RevisionFinder(Path(setup["checkout"]), root).install(setup["import_paths"])
+    imports.RevisionFinder(Path(setup["checkout"]), root).install(setup["import_paths"], setup["target"])
     opened = OpenedFiles(root, channel)
     loop = asyncio.new_event_loop()
     asyncio.set_event_loop(loop)  # on Python 3.9, a lock made at import binds to it
@@ -46,7 +46,7 @@ def main(descriptor: int) -> None:
     except BaseException as error:  # noqa: BLE001
         channel.send({"raised": describe(error, root)})
         os._exit(0)
-    forks = setup["alone"] and forking.can_fork(own_sockets)
+    forks = setup["role"] == "original" and forking.can_fork(own_sockets)
     channel.send({"forks": forks})
     if forks:
         channel = forking.serve_copies(channel)
@@ -55,10 +55,10 @@ def main(descriptor: int) -> None:
     asyncio.set_event_loop(loop)
     loop.set_default_executor(ThreadPoolExecutor(MAX_THREADS))
     server = Server(channel, Tasks(function), orchestration, root, loop)
-    if setup["alone"]:
-        server.serve_alone()
-    else:
+    if setup["role"] == "together":
         server.serve_together(is_async(function))
+    else:
+        server.serve_alone()
 
 
 def _limit_memory() -> None:
