@@ -4,8 +4,9 @@ from pathlib import Path
 
 import click
 
+from stageblame.report.explanation import Explanation
 from stageblame.report.model import Report
-from stageblame.report.terminal import print_report
+from stageblame.report.terminal import print_explanation, print_report
 from stageblame.report.text import inert, visible
 
 EXIT_CODES = {"pass": 0, "inconclusive": 0, "regression": 1, "error": 2}
@@ -25,7 +26,18 @@ def deliver(
         from stageblame.report.html import render_html
 
         save(html_file, render_html(report))
-    for error in report.errors:
+    _print_errors(report.errors)
+
+
+def deliver_explanation(explanation: Explanation, json_file: Path | None) -> None:
+    print_explanation(explanation)
+    if json_file:
+        save(json_file, explanation.model_dump_json(indent=2) + "\n")
+    _print_errors(explanation.errors)
+
+
+def _print_errors(errors: list[str]) -> None:
+    for error in errors:
         click.echo(inert(visible(f"Error: {error}")), err=True)
 
 

@@ -9,7 +9,8 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table as RichTable
 from rich.text import Text as RichText
 
-from stageblame.report import cases, caveats, planning, readings, sections, tables
+from stageblame.report import cases, caveats, explaining, planning, readings, sections, tables
+from stageblame.report.explanation import Explanation
 from stageblame.report.model import Plan, Report
 from stageblame.report.outline import outline, revisions
 from stageblame.report.tables import Cell, Table
@@ -34,6 +35,11 @@ def print_plan(plan: Plan) -> None:
     _print(_console(), _plan(plan))
 
 
+def print_explanation(explanation: Explanation) -> None:
+    console = _console()
+    _print(console, _explanation(explanation, console.width))
+
+
 def _report(report: Report, width: int) -> Iterator[RenderableType]:
     shown = outline(report)
     heading = _rich(shown.heading, "bold")
@@ -47,8 +53,7 @@ def _report(report: Report, width: int) -> Iterator[RenderableType]:
     yield from map(_rich, shown.findings)
     if shown.blocks:
         yield _titled("What blocks", _bullets(shown.blocks))
-    yield from (_hanging([(RichText("Warning:", "yellow"), _rich(text))]) for text in shown.warnings)
-    yield from (_hanging([(RichText("Note:", "dim"), _rich(text))]) for text in shown.remarks)
+    yield from _caveats(shown.warnings, shown.remarks)
     if chain := tables.in_chain(report):
         yield _titled(sections.CHAIN_TITLE, _table(chain, width))
     if any(case.change == "broke" or readings.scored_alone(report) for case in report.cases):
@@ -69,6 +74,29 @@ def _plan(plan: Plan) -> Iterator[RenderableType]:
     yield _rich(planning.work(plan))
     yield from map(_rich, caveats.warnings(plan.notes) + caveats.remarks(plan.notes))
     yield _rich(revisions(plan.base, plan.head), "dim")
+
+
+def _explanation(explanation: Explanation, width: int) -> Iterator[RenderableType]:
+    yield _rich(explaining.heading(explanation), "bold")
+    if table := explaining.by_stage(explanation):
+        yield _table(table, width)
+    if totals := list(explaining.totals(explanation)):
+        yield Group(*map(_rich, totals))
+    if runs := explaining.shown(explanation):
+        rows = []
+        for run in runs:
+            grounds = (_rich(text, "dim") for text in explaining.grounds(run))
+            rows.append((_rich(say("{}", run.id)), Group(_rich(explaining.verdict(run)), *grounds)))
+        yield _hanging(rows, gap=_GAP)
+    if more := len(explanation.runs) - len(runs):
+        yield RichText(f"--json FILE has the other {more:,}.", "dim")
+    yield from _caveats(explaining.warnings(explanation), explaining.remarks(explanation))
+    yield _rich(explaining.footer(explanation), "dim")
+
+
+def _caveats(warnings: Iterable[Text], remarks: Iterable[Text]) -> Iterator[RenderableType]:
+    yield from (_hanging([(RichText("Warning:", "yellow"), _rich(text))]) for text in warnings)
+    yield from (_hanging([(RichText("Note:", "dim"), _rich(text))]) for text in remarks)
 
 
 def _console() -> Console:

@@ -1,0 +1,41 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from stageblame.cli import options
+
+
+@click.command()
+@options.config
+@options.head
+@click.option(
+    "--evidence",
+    type=click.Choice(["self-grades", "labels", "replay"]),
+    multiple=True,
+    help="Use only this. Repeat it to try several, in your order.  [default: all three, cheapest first]",
+)
+@click.option(
+    "--below",
+    type=click.IntRange(1, 100),
+    default=50,
+    show_default=True,
+    metavar="POINTS",
+    help="A run is low when it scores under this, on any dimension.",
+)
+@options.calls
+@options.json_file
+def explain(evidence: tuple[Any, ...], below: int, json_file: Path | None, **chosen: Any) -> None:
+    """Name the stage at fault in each low-scoring run.
+
+    Exits 0 whatever it finds, and 2 when it could not measure.
+    """
+    from stageblame.cli.output import EXIT_CODES, deliver_explanation
+    from stageblame.jobs import explain as job
+    from stageblame.jobs.options import Options
+
+    kinds = list(dict.fromkeys(evidence)) or job.CHEAPEST_FIRST
+    explanation = job.explain(Options(**chosen), kinds, below / 100)
+    deliver_explanation(explanation, json_file)
+    if explanation.errors:
+        raise SystemExit(EXIT_CODES["error"])
