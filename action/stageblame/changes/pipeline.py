@@ -17,7 +17,7 @@ from stageblame.datasets.read import read_cases
 
 # Files count by their content, inherited settings by their outcome, and the yardstick not at all.
 NOT_SETTINGS = {
-    *("name", "owner", "prompt", "system", "contract", "model", "self_grade"),
+    *("name", "owner", "span", "prompt", "system", "contract", "model", "self_grade"),
     *("fixtures", "metric", "invariants", "strict"),
 }
 

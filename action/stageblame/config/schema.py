@@ -101,6 +101,8 @@ class Stage(Table):
     """Block when any one case reliably breaks."""
     owner: str | None = None
     """Who is named in the comment when the stage is blamed."""
+    span: str | None = None
+    """What its spans are called in a trace export, if not by the stage's name."""
 
     @property
     def kind(self) -> Literal["prompt", "python", "command"]:

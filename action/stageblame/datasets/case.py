@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 
 from stageblame.values import Json
 
+PROPOSED = "proposed"
+"""The key of a recorded output that nobody has confirmed as the label."""
+
 
 @dataclass(frozen=True, slots=True)
 class Case:
@@ -17,3 +20,7 @@ class Case:
     extra: Mapping[str, Json] = field(default_factory=dict, compare=False)
     """Other keys, which are kept and ignored."""
     line: int | None = field(default=None, compare=False)
+
+    @property
+    def awaits_review(self) -> bool:
+        return self.expect is None and PROPOSED in self.extra

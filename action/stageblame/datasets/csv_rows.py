@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
+from stageblame.datasets.case import PROPOSED
 from stageblame.datasets.csv_cells import Cell, typed_column
 from stageblame.errors import InputError
 from stageblame.reading import MAX_DEPTH, BadValue, TooDeep, bad_syntax
@@ -14,8 +15,8 @@ from stageblame.values import Json
 Column: TypeAlias = tuple[str, ...]
 """A header such as `input.account.tier`, split at its dots."""
 
-_DELIMITERS = ",;\t|"
-_TITLE_LINES = 20
+DELIMITERS = ",;\t|"
+TITLE_LINES = 20
 _SCORED = ("input", "expect")
 
 
@@ -28,29 +29,29 @@ def csv_rows(text: str, path: str) -> Iterator[tuple[int, Json]]:
     if not text.strip():
         return
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
-    header_line, delimiter = _find_header(text, path)
-    header, *records = _records(text, header_line, delimiter, path)
+    header_line, delimiter = find_header(text, path)
+    header, *body = records(text, header_line, delimiter, path)
     try:
         columns = _columns(header.cells)
     except BadValue as error:
         raise error.at(path, header.line) from None
     if len(columns) > 1:  # joining two files repeats the header
-        records = [record for record in records if record.cells != header.cells]
-    for record in records:
+        body = [record for record in body if record.cells != header.cells]
+    for record in body:
         _check_width(record, columns, delimiter, path)
-    rows: dict[int, dict[str, Json]] = {record.line: {} for record in records}
+    rows: dict[int, dict[str, Json]] = {record.line: {} for record in body}
     for index, column in columns.items():
-        cells = [Cell(line, cells[index] if index < len(cells) else "") for line, cells in records]
+        cells = [Cell(line, cells[index] if index < len(cells) else "") for line, cells in body]
         for line, value in _values(column, cells, delimiter, path):
             _place(rows[line], column, value)
     yield from rows.items()
 
 
-def _find_header(text: str, path: str) -> tuple[int, str]:
+def find_header(text: str, path: str) -> tuple[int, str]:
     """The first line with an input column is the header, and shows which delimiter is in use."""
-    for line, row in enumerate(islice(io.StringIO(text), _TITLE_LINES), 1):
+    for line, row in enumerate(islice(io.StringIO(text), TITLE_LINES), 1):
         splits = {
-            mark: next(csv.reader([row], delimiter=mark, skipinitialspace=True)) for mark in _DELIMITERS
+            mark: next(csv.reader([row], delimiter=mark, skipinitialspace=True)) for mark in DELIMITERS
         }
         delimiter = max(splits, key=lambda mark: len(splits[mark]))
         if any(name.partition(".")[0].strip().lower() == "input" for name in splits[delimiter]):
@@ -59,7 +60,7 @@ def _find_header(text: str, path: str) -> tuple[int, str]:
     raise bad_syntax(text, 1, "no header has an `input` column", fix).at(path, 1)
 
 
-def _records(text: str, header_line: int, delimiter: str, path: str) -> Iterator[_Record]:
+def records(text: str, header_line: int, delimiter: str, path: str) -> Iterator[_Record]:
     lines = io.StringIO(text).readlines()[header_line - 1 :]
     reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=f"{delimiter} " in lines[0])
     line = header_line
@@ -123,7 +124,8 @@ def _values(column: Column, cells: list[Cell], delimiter: str, path: str) -> Ite
         filled = [Cell(line, text.strip()) for line, text in filled]
     elif len(column) > 1:
         yield from ((line, None) for line, text in cells if not text.strip())
-    if column[0] in _SCORED or (column == ("tags",) and any(text[0] == "[" for _, text in filled)):
+    is_list = column == ("tags",) and any(text[0] == "[" for _, text in filled)
+    if column[0] in (*_SCORED, PROPOSED) or is_list:
         yield from typed_column(filled, ".".join(column), path, decimal_comma=delimiter != ",").items()
     else:
         yield from filled

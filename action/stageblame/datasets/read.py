@@ -21,7 +21,7 @@ _FLAGS = dict.fromkeys(("true", "yes", "y", "on", "1", "x"), True) | dict.fromke
 
 
 def read_cases(data: bytes, path: str) -> tuple[Case, ...]:
-    rows = list(_rows(data, path))
+    rows = list(read_rows(data, path))
     if not rows:
         raise InputError(path, 1, "the set has no cases", "Add one, or take the set out of the config")
     named = any(isinstance(row, dict) and "id" in row for _, row in rows)
@@ -39,7 +39,8 @@ def read_cases(data: bytes, path: str) -> tuple[Case, ...]:
     return tuple(cases.values())
 
 
-def _rows(data: bytes, path: str) -> Iterator[tuple[int, Json]]:
+def read_rows(data: bytes, path: str) -> Iterator[tuple[int, Json]]:
+    """Each case as it is written, with its line."""
     match PurePosixPath(path).suffix.lower():
         case ".jsonl" | ".ndjson":
             rows_of = json_lines_rows
