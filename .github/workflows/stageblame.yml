@@ -26,7 +26,7 @@ jobs:
       - name: Start the stand-in model
         run: |
           make .venv/.runtime
-          .venv/bin/python -m stageblame.standin --port 8089 >/dev/null 2>&1 &
+          nohup .venv/bin/python -m stageblame.standin --port 8089 >/dev/null 2>&1 &
           timeout 30 bash -c 'until (: </dev/tcp/127.0.0.1/8089) 2>/dev/null; do sleep 0.2; done'
       - uses: ./action/host
         with:
