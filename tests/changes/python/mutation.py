@@ -10,12 +10,11 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections import Counter
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.changes.python.programs import marked
+from tests.changes.python.programs import marked, reimported
 
 HERE = Path(__file__).parent
 
@@ -33,7 +32,12 @@ class Trial:
     target: str
     marked: bool
     changed: bool
-    unimportable: bool
+    fails_to_load: bool
+    """Whether the check's own import of the stage would fail."""
+
+    @property
+    def missed(self):
+        return self.changed and not (self.marked or self.fails_to_load)
 
 
 def programs():
@@ -108,39 +112,35 @@ def trials(program, chosen_edits, run):
     for edit, replaced in chosen_edits:
         head = {path: text for path, text in (program.files | replaced).items() if text is not None}
         touched = marked(program.files, head, program.targets)
+        loaded = reimported(program.files, head, program.targets)
         after = run(head, program.targets)
-        yield [
-            Trial(edit, target, target in touched, old != new, new == "does not import")
+        yield from [
+            Trial(
+                f"{program.name}: {edit}",
+                target,
+                target in touched,
+                old != new,
+                target in loaded and new == "does not import",
+            )
             for target, old, new in zip(program.targets, before, after, strict=True)
         ]
 
 
-def missed(outcomes):
-    """A module that no longer imports is noticed as soon as one stage that needs it is run."""
-    noticed = any(each.marked and each.unimportable for each in outcomes)
-    return [
-        each for each in outcomes if each.changed and not each.marked and not (each.unimportable and noticed)
-    ]
-
-
 def main():
-    totals = Counter()
     with interpreter() as run:
-        for program in programs():
-            for outcomes in trials(program, edits(program.files), run):
-                totals["edits"] += 1
-                totals["stage outputs changed"] += sum(each.changed for each in outcomes)
-                totals["stage outputs unchanged"] += sum(not each.changed for each in outcomes)
-                totals["marked without need"] += sum(each.marked and not each.changed for each in outcomes)
-                totals["unmarked, but the failed import shows in another stage"] += sum(
-                    each.changed and not each.marked for each in outcomes
-                ) - len(missed(outcomes))
-                totals["missed"] += len(missed(outcomes))
-                for each in missed(outcomes):
-                    print(f"missed in {program.name}: {each}")
-    for name, count in totals.items():
-        print(f"{count:6} {name}")
-    sys.exit(bool(totals["missed"]))
+        chosen = [(program, list(edits(program.files))) for program in programs()]
+        found = [trial for program, its_edits in chosen for trial in trials(program, its_edits, run)]
+    changed = [each for each in found if each.changed]
+    unchanged = [each for each in found if not each.changed]
+    missed = [each for each in changed if each.missed]
+    print(*missed, sep="\n")
+    print(
+        f"{sum(len(its_edits) for _, its_edits in chosen)} edits to {len(chosen)} programs. Of the stages' outputs:"
+    )
+    print(f"{len(changed)} changed: {sum(each.marked for each in changed)} marked, {len(missed)} missed,")
+    print("  and the rest caught by importing the stage")
+    print(f"{len(unchanged)} unchanged: {sum(each.marked for each in unchanged)} marked without need")
+    sys.exit(bool(missed))
 
 
 if __name__ == "__main__":

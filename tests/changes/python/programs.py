@@ -18,3 +18,8 @@ def fingerprints(found, target, stop_at=()):
 def marked(base, head, targets):
     before, after = sources(base), sources(head)
     return [target for target in targets if fingerprints(before, target) != fingerprints(after, target)]
+
+
+def reimported(base, head, targets):
+    before, after = sources(base), sources(head)
+    return [target for target in targets if before.imported(target) != after.imported(target)]

@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from tests.changes.python.mutation import edits, interpreter, missed, programs, trials
+from tests.changes.python.mutation import edits, interpreter, programs, trials
 
-EDITS_PER_PROGRAM = 15  # `make test-mutation` tries them all
+EDITS_PER_PROGRAM = 10  # `make test-mutation` tries them all
 
 
 @pytest.fixture(scope="module")
@@ -19,5 +19,5 @@ def test_every_edit_that_changes_a_stages_output_marks_that_stage(program, run):
 
     outcomes = list(trials(program, chosen, run))
 
-    assert any(trial.changed for each in outcomes for trial in each)
-    assert [trial for each in outcomes for trial in missed(each)] == []
+    assert any(trial.changed for trial in outcomes)
+    assert [trial for trial in outcomes if trial.missed] == []

@@ -227,6 +227,31 @@ def test_methods_of_one_class_are_told_apart():
     assert wiring(source, stages, "app:bot.run") == wiring(edited, stages, "app:bot.run")
 
 
+def test_the_predictors_of_one_dspy_module_are_told_apart():
+    source = """
+        import dspy
+        class Classify(dspy.Signature):
+            "Classify this."
+        class Triage(dspy.Module):
+            def __init__(self):
+                super().__init__()
+                self.a = dspy.Predict(Classify)
+                self.b = dspy.ChainOfThought("text -> reply")
+            def forward(self, text):
+                return self.b(self.a(text))
+        triage = Triage()
+    """
+    stages = ["app:triage.a", "app:triage.b"]
+    edited = source.replace("Classify this.", "Sort this.")
+
+    assert marked_by(source, "Classify this.", "Sort this.", stages) == ["app:triage.a"]
+    assert marked_by(source, "-> reply", "-> answer", [*stages, "app:triage"]) == [
+        "app:triage.b",
+        "app:triage",
+    ]
+    assert wiring(source, stages, "app:triage") == wiring(edited, stages, "app:triage")
+
+
 def test_a_stage_named_through_a_re_export_stops_the_orchestrator():
     files = {
         "pkg/__init__.py": "from .steps import a",

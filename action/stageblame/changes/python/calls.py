@@ -12,6 +12,7 @@ from stageblame.changes.python.objects import (
     Arguments,
     Frame,
     Library,
+    LibraryMethod,
     Method,
     Thing,
     Value,
@@ -89,7 +90,7 @@ class Calls(ABC):
             if isinstance(subject, Thing):
                 self._note_change(subject.maker)
                 subject.holds = self._charge(union(subject.holds, added))
-            elif not isinstance(subject, Method):
+            elif isinstance(subject, Library | Module):
                 self._affect_everything()
 
     def _set_global(self, module: Module, name: str, values: Values) -> None:
@@ -110,6 +111,16 @@ class Calls(ABC):
                 self._call(tuple(setters), Arguments(anywhere=values))
                 subject.fields[name] = union(subject.fields.get(name, ()), values)
 
+    def _set_item(self, subjects: Values, values: Values) -> None:
+        self._change(subjects, values)
+        views = [each for each in subjects if isinstance(each, Thing) and _is_wrapper(each)]
+        self._change((each for view in views for each in view.holds if _is_container(each)), values)
+        self._call_special(subjects, ["__setitem__"], values)
+
+    def _call_special(self, subjects: Values, names: Iterable[str], values: Values) -> Values:
+        found = (members(each, name) for name in names for each in subjects if isinstance(each, Thing))
+        return self._call(union(*found), Arguments(anywhere=values))
+
     def _attribute(self, subjects: Values, name: str) -> Values:
         return union(*(self._charge(self._attribute_of(subject, name)) for subject in subjects))
 
@@ -123,7 +134,13 @@ class Calls(ABC):
                 return subject.classes
             case Thing() if found := members(subject, name):
                 properties = [each for each in found if _decorated(each, "property", "cached_property")]
-                return union(found, self._call(tuple(properties), Arguments()))
+                # A dataclass or a model replaces the class's default with what the instance was given.
+                given = (
+                    () if name in subject.fields or isinstance(found[0], Method) else within(subject.holds)
+                )
+                return union(found, given, self._call(tuple(properties), Arguments()))
+            case Thing() if libraries.changes_its_subject(name, result_unused=False):
+                return union([LibraryMethod(name, subject)], within((subject,)))
         return within((subject,))
 
     def _global_of(self, module: Module, name: str) -> Values:
@@ -143,6 +160,8 @@ class Calls(ABC):
         match callee:
             case Library(name):
                 return self._call_library(name, arguments, unused)
+            case LibraryMethod(name, receiver):
+                return self._call_library_method(receiver, name, arguments, unused)
             case Method(function, receiver):
                 return self._call_one(function, _with_receiver(callee, receiver, arguments), unused)
             case Thing(kind="function"):
@@ -183,9 +202,7 @@ class Calls(ABC):
 
     def _call_back(self, candidates: Values, arguments: Values) -> Values:
         wrapped = self._charge(within(tuple(each for each in candidates if _is_wrapper(each))))
-        functions = [
-            each for each in union(candidates, wrapped) if isinstance(each, Method) or _is_function(each)
-        ]
+        functions = [each for each in union(candidates, wrapped) if _is_function(each)]
         return self._call(tuple(functions), Arguments(anywhere=within(arguments)))
 
     def _call_library(self, name: str, arguments: Arguments, unused: bool) -> Values:
@@ -227,9 +244,7 @@ class Calls(ABC):
     def _call_library_method(self, receiver: Thing, name: str, arguments: Arguments, unused: bool) -> Values:
         if libraries.changes_its_subject(name, unused):
             self._change([receiver], arguments.all)
-            self._change(
-                each for each in arguments.all if isinstance(each, Thing) and each.kind == "container"
-            )
+            self._change(each for each in arguments.all if _is_container(each))
         held = self._charge(union([receiver], arguments.all))
         if libraries.calls_back(name):
             held = union(held, self._call_back(held, held))
@@ -237,7 +252,11 @@ class Calls(ABC):
 
 
 def _is_function(value: Value) -> bool:
-    return isinstance(value, Thing) and value.kind == "function"
+    return value.kind == "function" if isinstance(value, Thing) else isinstance(value, Method | LibraryMethod)
+
+
+def _is_container(value: Value) -> bool:
+    return isinstance(value, Thing) and value.kind == "container"
 
 
 def _is_wrapper(value: Value) -> bool:

@@ -11,7 +11,7 @@ _CHANGES = re.compile(
     r"(add|append|appendleft|clear|config|configure|discard|enable|disable|extend|init|initialize|insert|install"
     r"|instrument|load_dotenv|patch|pop|popitem|popleft|push|put|register|remove|reset|reverse|seed|set|setdefault"
     r"|setup|sort|update|use|write|choice|choices|randint|random|randrange|sample|shuffle|uniform|readline|send"
-    r"|heappop|__setitem__|__next__)(_.+)?"
+    r"|heappop|setitem|delitem|__setitem__|__next__)(_.+)?"
 )
 _REPORTS = {"print", "pprint", "debug", "info", "warn", "warning", "error", "exception", "makedirs", "mkdir"}
 _CALLS_BACK = {"map", "filter", "reduce", "sorted", "sort", "min", "max", "sub", "start", "submit", "invoke"}

@@ -14,6 +14,7 @@ from stageblame.changes.python.syntax import (
     Def,
     Import,
     Uses,
+    body_of,
     chain_of,
     declared,
     imports_of,
@@ -78,6 +79,9 @@ class Statement:
         for node in self.node.body if isinstance(self.node, ast.ClassDef) else []:
             if isinstance(node, Def):
                 found[node.name].append(Statement(self.module, node, inside=self))
+                for name, call in _predictors(node).values():
+                    assignment = ast.Assign([ast.Name(name, ast.Store())], call)
+                    found[name].append(Statement(self.module, assignment, inside=self))
         return dict(found)
 
     @cached_property
@@ -89,11 +93,14 @@ class Statement:
 
     @cached_property
     def own_code(self) -> ast.stmt:
-        """The statement, less the methods that count as statements of their own."""
-        if not isinstance(self.node, ast.ClassDef):
-            return self.node
+        """The statement, less the parts that count as statements of their own."""
         shell = copy.copy(self.node)
-        shell.body = [part for node in self.node.body for part in _run_by_class_body(node)]
+        if isinstance(shell, ast.ClassDef):
+            shell.body = [part for node in shell.body for part in _run_by_class_body(node)]
+        elif self.inside and isinstance(shell, Def) and (made := _predictors(self.node)):
+            shell.body = [ast.Expr(ast.Constant(f".{made[n][0]}")) if n in made else n for n in shell.body]
+        else:
+            return self.node
         return shell
 
     @cached_property
@@ -160,6 +167,20 @@ def _run_by_class_body(node: ast.stmt) -> list[ast.stmt]:
     heading = copy.copy(node)
     heading.body = []
     return [heading]
+
+
+def _predictors(method: ast.stmt) -> dict[ast.stmt, tuple[str, ast.Call]]:
+    """Lines such as `self.classify = dspy.Predict(Classify)`, each of which defines a method in effect."""
+    found: dict[ast.stmt, tuple[str, ast.Call]] = {}
+    if not isinstance(method, Def) or method.name != "__init__":
+        return found
+    for node in method.body:
+        match node:
+            case ast.Assign([ast.Attribute(ast.Name("self"), name)], ast.Call(callee) as call):
+                names = {each.id for each in ast.walk(call) if isinstance(each, ast.Name)}
+                if chain_of(callee)[:1] == ("dspy",) and not names & body_of(method).names:
+                    found[node] = name, call
+    return found
 
 
 def _plain_calls(node: ast.AST) -> Iterator[ast.Call]:

@@ -35,7 +35,15 @@ class Method:
     receiver: Thing
 
 
-Value = Library | Module | Thing | Method
+@dataclass(frozen=True)
+class LibraryMethod:
+    """Such as `RULES.append`, kept to be called later."""
+
+    name: str
+    receiver: Thing
+
+
+Value = Library | Module | Thing | Method | LibraryMethod
 Values = tuple[Value, ...]
 """All that an expression may be. Strings and numbers cannot be changed, so they are left out."""
 

@@ -221,7 +221,7 @@ class Evaluator:
         return None
 
     def _global(self, chain: tuple[str, ...], module: Module) -> list[str]:
-        found = []
+        found: list[str] = []
         for owner, (name, *rest) in origins(self._finder, module, chain):
             nodes = in_scope(statement.node for statement in owner.binders[name])
             found += [ANY] if rest or name in self._stored else self._assigned(name, nodes, Place(owner))

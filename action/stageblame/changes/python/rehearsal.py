@@ -34,6 +34,7 @@ from stageblame.changes.python.syntax import (
 )
 
 _Literal = ast.List | ast.Tuple | ast.Dict
+_OPERATORS = {ast.Add: "add", ast.Sub: "sub", ast.BitOr: "or", ast.RShift: "rshift", ast.LShift: "lshift"}
 _MARKERS = {"staticmethod", "classmethod", "property", "cached_property", "setter", "abstractmethod"}
 
 
@@ -171,6 +172,7 @@ class Rehearsal(Calls):
             if isinstance(member, Thing) and member.code and member.code[1] is body:
                 member.code = (member.code[0], frame)  # a method does not see its class's names
         made = Thing(self._statement, "class", classes=union(bases, options), fields=body.names)
+        self._call_special(union(*body.names.values()), ["__set_name__"], (made,))
         self._call(members(made, "__init_subclass__"), Arguments(anywhere=options))
         if metaclasses := [each for each in lineage(made)[1:] if Library("type") in each.classes]:
             self._call_special(tuple(metaclasses), ("__new__", "__init__"), (made,))
@@ -206,9 +208,7 @@ class Rehearsal(Calls):
             case ast.Attribute(subject, name):
                 self._set_attribute(self._value(subject, frame), name, values)
             case ast.Subscript(subject, key):
-                subjects = self._value(subject, frame)
-                self._change(subjects, union(values, self._value(key, frame)))
-                self._call_special(subjects, ("__setitem__",), values)
+                self._set_item(self._value(subject, frame), union(values, self._value(key, frame)))
             case ast.Starred(inner):
                 self._assign(inner, values, frame)
             case ast.Tuple(parts) | ast.List(parts):
@@ -224,10 +224,6 @@ class Rehearsal(Calls):
         frame.names[name] = union(frame.names.get(name, ()), values)
         return None
 
-    def _call_special(self, subjects: Values, names: Iterable[str], values: Values) -> Values:
-        found = (members(each, name) for name in names for each in subjects if isinstance(each, Thing))
-        return self._call(union(*found), Arguments(anywhere=values))
-
     def _values(self, nodes: Iterable[ast.AST], frame: Frame, unused: bool = False) -> Values:
         return union(*(self._value(node, frame, unused) for node in nodes if isinstance(node, ast.expr)))
 
@@ -240,8 +236,8 @@ class Rehearsal(Calls):
             case ast.Attribute(subject, name):
                 return self._attribute(self._value(subject, frame), name)
             case ast.Subscript(subject, key):
-                self._value(key, frame)
-                return within(self._value(subject, frame))
+                subjects, keys = self._value(subject, frame), self._value(key, frame)
+                return union(within(subjects), self._call_special(subjects, ["__getitem__"], keys))
             case ast.Call() if part := self._statement.plain_calls.get(node):
                 with self._within(part):
                     return self._value_of_call(node, frame, unused)
@@ -270,9 +266,12 @@ class Rehearsal(Calls):
             case ast.Yield() | ast.YieldFrom():
                 frame.returns = union(frame.returns, parts)
                 return ()
-            case ast.BinOp() if unused:  # such as `first >> second`
-                self._change(parts, parts)
-        return (Thing(self._statement, "object" if isinstance(node, ast.BinOp) else "container", parts),)
+            case ast.BinOp(_, operator):
+                self._change(parts if unused else (), parts)  # such as `first >> second`
+                name = _OPERATORS.get(type(operator))
+                results = self._call_special(parts, [f"__{name}__", f"__r{name}__"], parts) if name else ()
+                return (Thing(self._statement, "object", parts), *results)
+        return (Thing(self._statement, "container", parts),)
 
     def _value_of_call(self, node: ast.Call, frame: Frame, unused: bool) -> Values:
         arguments = self._arguments(node, frame)

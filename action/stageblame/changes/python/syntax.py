@@ -229,11 +229,12 @@ class Uses(ast.NodeVisitor):
 
     def generic_visit(self, node: ast.AST) -> None:
         if not isinstance(node, Comprehension):
-            return super().generic_visit(node)
+            super().generic_visit(node)
+            return
         self.visit(node.generators[0].iter)
         targets = in_scope(generator.target for generator in node.generators)
         scope: Scope = {name: [] for target in targets for name in names_bound(target)}
-        return self._visit_in(scope, ast.iter_child_nodes(node))
+        self._visit_in(scope, ast.iter_child_nodes(node))
 
     def _visit_in(self, scope: Scope, nodes: Iterable[ast.AST]) -> None:
         self._scopes.append(scope)

@@ -23,9 +23,11 @@ class Definition:
 
     @property
     def plain_class(self) -> Statement | None:
-        """The class, if it has no base that could call its methods unseen."""
+        """The class, unless a base could call its other methods unseen on the target's behalf."""
         match self.classes:
             case (Statement(node=ast.ClassDef(bases=[], keywords=[])) as only,):
+                return only
+            case (only,) if self.methods and all(isinstance(each.node, ast.Assign) for each in self.methods):
                 return only
         return None
 
