@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from stageblame.evidence.gate import significant_drops
+from stageblame.evidence.shapley import EXACT_UP_TO
 from stageblame.evidence.signflip import Differences
 from stageblame.experiments.blocks import Block
 from stageblame.experiments.notebook import Notebook, Pair, means
@@ -54,7 +55,8 @@ def _blame_in_chain(book: Notebook, block: Block, blame: Blame) -> None:
     worst_first = sorted(study.edits, key=lambda edit: sum(shares[edit].values()))
     needed = smallest_revert(book, block.measure, block.pairs, worst_first)
     significant = significant_drops(shares, study.alpha)
-    suspects = [edit for edit in worst_first if edit in needed or edit in significant]
+    partners = [edit for edit in worst_first[:EXACT_UP_TO] if _is_partner(book, block, edit)]
+    suspects = [edit for edit in worst_first if edit in {*needed, *significant, *partners}]
 
     guilty = [edit for edit in suspects if edit in blame.guilty or _harms(book, block, edit, needed, blame)]
     tied = {edit for edit in study.edits if edit in book.lab.inseparable or edit == WIRING}
@@ -78,6 +80,13 @@ def _harms(book: Notebook, block: Block, edit: str, needed: Sequence[str], blame
     outcome = retest(book, "confirming the blame", suspects)
     blame.doubted |= outcome.took_whole_set
     return bool(outcome.confirmed)
+
+
+def _is_partner(book: Notebook, block: Block, edit: str) -> bool:
+    """Half of a pair gets only half the drop as its share, which is often too little to be significant."""
+    head = book.study.head
+    at_head = swap(book, Contrast(block.measure, head.without(edit), head), block.pairs)
+    return total(at_head) < total(block.pairs) / 2 and _is_harmless_alone(book, block, edit)
 
 
 def _is_harmless_alone(book: Notebook, block: Block, edit: str) -> bool:
