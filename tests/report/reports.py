@@ -4,6 +4,7 @@ from typing import get_args
 
 from stageblame.report.model import (
     Advice,
+    Agreement,
     Block,
     CaseReport,
     Category,
@@ -36,6 +37,12 @@ def compared(base, head, movement="unclear", *, n=100, margin=0.04, p=None):
 
 def alone(head):
     return Comparison(n=100, head=head, interval=(head - 0.06, min(head + 0.04, 1)))
+
+
+def judge(model, prompt, **changes):
+    agreement = Agreement(texts=40, rate=0.88, interval=(0.78, 0.94), kappa=0.71)
+    usual = {"status": "calibrated", "min_agreement": 0.7, "grades": "grades.jsonl", "graded_by": "person"}
+    return JudgeReport(model=model, prompt=prompt, agreement=agreement, **usual | changes)
 
 
 def scores(correctness, **more):
@@ -132,7 +139,7 @@ def two_edits(**fields):
         "end_to_end_judged": True,
         "diagnoses": [misread],
         "cases": [chained_case("i-07")],
-        "judge": JudgeReport(model="openai:gpt-5-2025-08-07", prompt="9f2c41d07a3e"),
+        "judge": judge("openai:gpt-5-2025-08-07", "9f2c41d07a3e"),
         "alpha": 0.02,
         "usage": Usage(
             model_calls=1180, cache_hits=2400, input_tokens=512_000, output_tokens=41_000, cost=0.21
@@ -194,7 +201,7 @@ def everywhere(text):
             if kind not in {"first_config", "base_cannot_run"}
         ],
         cases=[case],
-        judge=JudgeReport(model=text, prompt=text),
+        judge=judge(text, text, status="overdue", month=text),
         config=text,
     )
 

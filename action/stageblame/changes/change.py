@@ -86,6 +86,7 @@ def _read_base(revision: Revision, path: str, head: Pipeline) -> Pipeline:
     for written in base.workspace.fixtures:
         if revision.files[base.workspace.resolve(written)] not in at_head:
             base.cases(written)
+    _ = base.graded
     return base
 
 

@@ -13,6 +13,7 @@ from stageblame.changes.stage import Code, StageVersion
 from stageblame.changes.workspace import PYTHON_TARGET, Workspace
 from stageblame.config.schema import Model, Stage
 from stageblame.datasets.case import Case
+from stageblame.datasets.graded import GradedText, read_graded
 from stageblame.datasets.read import read_cases
 
 # Files count by their content, inherited settings by their outcome, and the yardstick not at all.
@@ -54,6 +55,11 @@ class Pipeline:
             path, data = self.workspace.require(fixtures, *self.workspace.fixtures.get(fixtures, ()))
             self._cases[fixtures] = read_cases(data, path)
         return self._cases[fixtures]
+
+    @cached_property
+    def graded(self) -> tuple[GradedText, ...]:
+        path = self.workspace.grades
+        return read_graded(self.revision.read(path) or b"", path, self.config.rubric) if path else ()
 
     def checked(self) -> "Pipeline":
         """Raises now for any file that is missing and any template that is wrong."""

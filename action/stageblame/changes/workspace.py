@@ -82,8 +82,14 @@ class Workspace:
         return named
 
     @cached_property
+    def grades(self) -> str | None:
+        """The file that the judge is calibrated against, if there is one yet."""
+        path = self.resolve(self.config.judge.grades) if self.config.judge else None
+        return path if path and path in self.revision.files else None
+
+    @cached_property
     def yardstick_files(self) -> frozenset[str]:
-        return frozenset([self.path, *map(self.resolve, self.fixtures)])
+        return frozenset(filter(None, [self.path, *map(self.resolve, self.fixtures), self.grades]))
 
     @cached_property
     def stage_files(self) -> frozenset[str]:

@@ -7,6 +7,7 @@ from stageblame.changes.parts import Part, differences, setting
 from stageblame.changes.pipeline import Pipeline
 from stageblame.changes.workspace import PYTHON_TARGET
 from stageblame.config.schema import Invariant, Metric
+from stageblame.datasets.graded import GradedText
 
 
 def yardstick_changes(base: Pipeline, head: Pipeline) -> tuple[str, ...]:
@@ -19,6 +20,8 @@ def yardstick_changes(base: Pipeline, head: Pipeline) -> tuple[str, ...]:
             labels.append(f"{owner}.fixtures")
         elif old and new and not _same_cases(base, old, head, new):
             labels.append(head.workspace.resolve(new))
+    if _grades(base) != _grades(head):
+        labels.append(head.workspace.grades or base.workspace.grades or "judge")
     labels += [difference.label for difference in differences(_parts(base, kept), _parts(head, kept))]
     return tuple(dict.fromkeys(labels))
 
@@ -27,6 +30,10 @@ def _same_cases(base: Pipeline, old: str, head: Pipeline, new: str) -> bool:
     if base.revision.files[base.workspace.resolve(old)] == head.revision.files[head.workspace.resolve(new)]:
         return True
     return base.cases(old) == head.cases(new)
+
+
+def _grades(pipeline: Pipeline) -> dict[str, GradedText]:
+    return {text.id: text for text in pipeline.graded if text.grades}
 
 
 def _parts(pipeline: Pipeline, stages: list[str]) -> Iterator[Part]:

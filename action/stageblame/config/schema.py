@@ -130,6 +130,10 @@ class Integration(Table):
 class Judge(Table):
     model: ModelSetting
     """Grades against the rubric. Pin it to one version."""
+    grades: str = "judge-grades.jsonl"
+    """The file of graded texts that the judge is calibrated against."""
+    min_agreement: float = Field(0.7, ge=0, le=1)
+    """The judge is failing when it matches a smaller share of those grades."""
 
 
 class Gate(Table):

@@ -42,6 +42,7 @@ def case_blocks(
         measure: suspect
         for measure, paired in pairs.items()
         if (measure.set, measure.stage) not in covered
+        and measure not in study.ungated
         and (suspect := _suspect(study, measure, paired, measure in tiny))
     }
     reliable = _reliable_breaks(book, {measure: cases for measure, (_, cases) in suspects.items()})

@@ -1,12 +1,15 @@
 """From the first look to the guilty lines, spending calls only where the evidence asks for them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from stageblame.evidence.gate import allows_large_drop, significant_drops
+from stageblame.experiments.audit import JudgeAudit
 from stageblame.experiments.blame import Blame, assign_blame
 from stageblame.experiments.blocks import Block, case_blocks
+from stageblame.experiments.calibration import Standing
 from stageblame.experiments.first_look import Look, pair_up, read_look
 from stageblame.experiments.guilty_lines import MeasuredHunk, find_guilty_lines
 from stageblame.experiments.notebook import Notebook, Pair, Undecided, differences
@@ -31,6 +34,10 @@ from stageblame.experiments.study import (
 class _BaseMoved(Exception):
     """The cached base no longer says what the provider says, so nothing drawn from it can stand."""
 
+    def __init__(self, unexplained: tuple[SetName, Look] | None = None) -> None:
+        self.unexplained = unexplained
+        """The set that moved and its first look, unless the judge is known to be the cause."""
+
 
 @dataclass
 class Findings:
@@ -45,12 +52,19 @@ class Findings:
     """Sets whose drop did not repeat. Their look and pairs are the fresh ones."""
     refreshed: bool = False
     undecided: str | None = None
+    judge: Standing | None = None
+    overruled: list[Measure] = field(default_factory=list)
+    """The drops that would have blocked, had the judge been one to believe."""
 
     @property
     def errors(self) -> list[str]:
         errors = list(dict.fromkeys(error for look in self.looks.values() for error in look.errors))
         if self.undecided and not self.blocks:
             errors.append(f"Left undecided while {self.undecided}")
+        elif self.overruled and not self.blocks:
+            errors.append(
+                "Only the judge sees a drop, and it cannot be believed. Recalibrate it, then check again."
+            )
         return errors
 
     @property
@@ -59,11 +73,11 @@ class Findings:
             return "error"
         if self.blocks:
             return "regression"
-        return (
-            "inconclusive"
-            if self.unsettled() or any(look.base_problem for look in self.looks.values())
-            else "pass"
+        rests_on_failing_judge = (
+            self.judge and self.judge.status == "failing" and self.study.judged.intersection(self._deciding())
         )
+        no_base = any(look.base_problem for look in self.looks.values())
+        return "inconclusive" if self.unsettled() or no_base or rests_on_failing_judge else "pass"
 
     def unsettled(self) -> list[list[float]]:
         """The differences of each deciding score that still allows a large drop."""
@@ -85,29 +99,52 @@ class Findings:
         return list(largest.values()) or [measure for measure in self.pairs if measure == CHAIN_COMPLETES]
 
 
-def investigate(study: Study, lab: Lab) -> Findings:
+def investigate(study: Study, lab: Lab, audit: JudgeAudit | None = None) -> Findings:
     try:
-        return _investigate(study, lab)
-    except _BaseMoved:
+        return _investigate(study, lab, audit)
+    except _BaseMoved as moved:
+        if audit and moved.unexplained:
+            with suppress(Undecided):
+                audit.has_drifted(*moved.unexplained)
         lab.refresh()
-        return _investigate(study, lab)
+        return _investigate(study, lab, audit)
 
 
-def _investigate(study: Study, lab: Lab) -> Findings:
+def _investigate(study: Study, lab: Lab, audit: JudgeAudit | None) -> Findings:
     findings = Findings(study, refreshed=lab.refreshed)
-    try:
+    with _until_undecided(findings):
         book = _take_first_look(study, lab, findings)
-        if findings.errors or not findings.pairs:
+        if findings.errors:
             return findings
-        drops = find_drops(book, findings.pairs)
-        for name in dict.fromkeys(measure.set for measure in drops):
-            _confirm(book, name, [measure for measure in drops if measure.set == name], findings)
-        findings.blocks += case_blocks(book, findings.pairs, findings.blocks)
-        if findings.blocks:
+        if audit and not lab.refreshed and audit.explains_a_move(findings.looks):
+            raise _BaseMoved
+        if findings.pairs:
+            _find_blocks(book, findings)
+    if audit and findings.looks:
+        at_stake = [block.measure for block in findings.blocks if block.measure in study.judged]
+        findings.judge = audit.calibrate(afresh=bool(at_stake) or lab.refreshed)
+        if at_stake and findings.judge.status in ("failing", "unchecked"):
+            unjudged = _investigate(replace(study, ungated=study.judged), lab, None)
+            return replace(unjudged, judge=findings.judge, overruled=at_stake)
+    if findings.blocks and not findings.undecided:
+        with _until_undecided(findings):
             _attribute(book, findings)
+    return findings
+
+
+def _find_blocks(book: Notebook, findings: Findings) -> None:
+    drops = find_drops(book, findings.pairs)
+    for name in dict.fromkeys(measure.set for measure in drops):
+        _confirm(book, name, [measure for measure in drops if measure.set == name], findings)
+    findings.blocks += case_blocks(book, findings.pairs, findings.blocks)
+
+
+@contextmanager
+def _until_undecided(findings: Findings) -> Iterator[None]:
+    try:
+        yield
     except Undecided as undecided:
         findings.undecided = str(undecided)
-    return findings
 
 
 def _take_first_look(study: Study, lab: Lab, findings: Findings) -> Notebook:
@@ -156,7 +193,7 @@ def _check_for_drift(book: Notebook, name: SetName, first: Look) -> None:
     then_and_now = pair_up(first.base, book.results(name, BASE, draw), draw)
     tests = {measure: differences(measure, pairs) for measure, pairs in then_and_now.items()}
     if significant_drops(tests, book.study.alpha):
-        raise _BaseMoved
+        raise _BaseMoved((name, first))
 
 
 def _attribute(book: Notebook, findings: Findings) -> None:

@@ -14,6 +14,7 @@ from stageblame.values import Json
 
 
 def check_fixtures(pipeline: Pipeline) -> None:
+    _ = pipeline.graded
     for name, stage in pipeline.stages.items():
         if fixtures := frozen_set(name, pipeline):
             _check_labels(fixtures)

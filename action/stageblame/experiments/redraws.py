@@ -10,6 +10,7 @@ from stageblame.experiments.study import BASE, END_TO_END, Contrast, Measure, St
 
 def gated(study: Study, measures: Sequence[Measure]) -> list[Measure]:
     """The scores whose drop blocks. With no end-to-end score, every stage's in the chain stands in for it."""
+    measures = [measure for measure in measures if measure not in study.ungated]
 
     def gates(measure: Measure) -> bool:
         if measure.category is not None:

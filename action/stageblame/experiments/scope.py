@@ -10,7 +10,7 @@ from stageblame.changes.change import Change
 from stageblame.changes.pipeline import Pipeline
 from stageblame.errors import InputError, StageblameError
 from stageblame.experiments.preflight import check_fixtures
-from stageblame.experiments.study import WIRING, SetName, Study
+from stageblame.experiments.study import WIRING, Measure, SetName, Study
 from stageblame.experiments.yardstick import FixtureSet, frozen_set, integration_set
 from stageblame.reading import suggest
 from stageblame.values import digest
@@ -51,6 +51,12 @@ class Scope:
             code_stages=frozenset(name for name, stage in self.head.stages.items() if stage.code),
             floors={stage: ruler.metric.floor for stage, ruler in rulers if ruler.metric.floor is not None},
             shared=self.shared,
+            judged=frozenset(
+                Measure(name, stage, "correctness")
+                for name, fixtures in self.sets.items()
+                for stage, ruler in fixtures.rulers.items()
+                if ruler.metric.type == "rubric" and ruler.labels
+            ),
         )
 
 

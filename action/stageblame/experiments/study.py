@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, Protocol, TypeAlias
 
 from stageblame.changes.hunks import Hunk
 from stageblame.datasets.case import Case
-from stageblame.running.outcomes import Outcome, Unmeasured
+from stageblame.running.outcomes import Draw, Outcome, Unmeasured
 from stageblame.scoring.grade import Grade
 from stageblame.values import Json
 
@@ -21,6 +21,10 @@ FIRST_DRAW = "0"
 
 def describe_set(name: SetName) -> str:
     return "the integration set" if name is None else f"the frozen set of {name}"
+
+
+def draw_of(name: SetName, case: str, label: str) -> Draw:
+    return Draw("integration" if name is None else f"frozen {name}", case, label)
 
 
 class Measure(NamedTuple):
@@ -103,6 +107,9 @@ class Study:
     floors: Mapping[str | None, float] = field(default_factory=dict)
     shared: tuple[frozenset[str], ...] = ()
     """Groups of stages that one and the same edit changed."""
+    judged: frozenset[Measure] = frozenset()
+    ungated: frozenset[Measure] = frozenset()
+    """Scores that cannot block, because their judge is not to be believed."""
 
     @property
     def head(self) -> Arm:

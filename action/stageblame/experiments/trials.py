@@ -7,11 +7,11 @@ from functools import cache
 from stageblame.datasets.case import Case
 from stageblame.experiments.arms import Chain
 from stageblame.experiments.ending import end_of_chain
-from stageblame.experiments.study import FIRST_DRAW, Measure, Result, Score, Step, Trial
+from stageblame.experiments.study import FIRST_DRAW, Measure, Result, Score, Step, Trial, draw_of
 from stageblame.experiments.yardstick import FixtureSet
 from stageblame.running.chain import Turn, Turns, run_chain
 from stageblame.running.orchestrated import run_orchestrated
-from stageblame.running.outcomes import Answer, Draw, Failure, Outcome, Unmeasured
+from stageblame.running.outcomes import Answer, Failure, Outcome, Unmeasured
 from stageblame.running.runner import Runner
 from stageblame.scoring.fields import MISSING
 from stageblame.scoring.grade import Grade
@@ -31,7 +31,7 @@ class TrialRun:
         self._chain = chain
         self._fixtures = fixtures
         self._scorer = scorer
-        self._draw = Draw("integration" if trial.set is None else f"frozen {trial.set}", case.id, trial.draw)
+        self._draw = draw_of(trial.set, case.id, trial.draw)
         self._scores: dict[Measure, float] = {}
         self._steps: dict[str | None, Step] = {}
 

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Mapping
 
+from stageblame.experiments.audit import JudgeAudit
 from stageblame.experiments.first_look import Look
 from stageblame.experiments.investigation import investigate
 from stageblame.experiments.lab import PipelineLab
@@ -22,11 +23,13 @@ def measure(
     options: Options, cache: Cache, scope: Scope, outline: Report, spent: Usage | None = None
 ) -> Report:
     with equipped(options, cache, scope, spent) as equipment:
-        findings = investigate(scope.study, PipelineLab(scope, equipment))
+        audit = JudgeAudit(scope, equipment) if scope.study.judged else None
+        findings = investigate(scope.study, PipelineLab(scope, equipment), audit)
         migrations = measure_migrations(scope, findings, equipment)
         if findings.errors:
             equipment.runner.expire_crashes()  # a repaired machine should not have to wait them out
-    report = build_report(outline, findings, migrations, _cached_frozen_looks(options, cache, scope))
+    other_frozen = _cached_frozen_looks(options, cache, scope)
+    report = build_report(outline, findings, migrations, other_frozen, audit)
     notes = list(report.notes)
     if inseparable := equipment.runner.workers.not_separated:
         notes.append(Note(kind="not_separated", items=list(inseparable.values())))

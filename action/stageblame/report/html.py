@@ -48,7 +48,10 @@ def _link(report: Report, stage: StageReport) -> dict[str, object]:
         "edit": tables.edit_of(stage) if compared else None,
         "result": tables.result(report, stage) if compared and stage.changed else Cell(),
         "scores": {
-            PLACES[where]: {name: tables.score(each) for name, each in readings.comparisons(scores).items()}
+            PLACES[where]: {
+                name: tables.correctness(report, scores) if name == "correctness" else tables.score(each)
+                for name, each in readings.comparisons(scores).items()
+            }
             for where, scores in measured.items()
             if scores
         },

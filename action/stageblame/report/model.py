@@ -212,10 +212,35 @@ class Note(Part):
     count: int | None = None
 
 
+class Agreement(Part):
+    """The share of the reference grades that the judge matches exactly."""
+
+    texts: int
+    rate: float
+    interval: Interval
+    kappa: float | None = None
+    lean: float = 0
+    """By how many grades the judge is more generous, on average."""
+
+
 class JudgeReport(Part):
     model: str
     prompt: str
     """A hash of the judge's prompt and the rubric."""
+    status: Literal["calibrated", "uncalibrated", "overdue", "failing", "unchecked"]
+    agreement: Agreement | None = None
+    min_agreement: float
+    grades: str
+    """The file of reference grades."""
+    graded_by: Literal["person", "model", "synthetic"] | None = None
+    month: str | None = None
+    """Of the newest reference grades."""
+    problem: str | None = None
+    """Why the judge is `unchecked`."""
+    drifted: bool = False
+    """Whether it now grades the base's outputs differently than when they were cached."""
+    overruled: bool = False
+    """Whether a drop in its scores was kept from blocking, because it is failing or unchecked."""
 
 
 class Usage(Part):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from stageblame.report import figures, findings, readings, tables
+from stageblame.report import figures, findings, judge, readings, tables
 from stageblame.report.model import Category, Report, Scores, Usage
 from stageblame.report.tables import Cell, Column, Table, named
 from stageblame.report.text import Text, joined, listed, say, strong, visible
@@ -179,6 +179,7 @@ def _judge(report: Report) -> Iterator[Text]:
     if report.judge and judged:
         template = "The judge {}, with prompt and rubric {}, graded {}."
         yield say(template, report.judge.model, report.judge.prompt, listed(judged))
+        yield from judge.method(report.judge)
 
 
 def _cost(usage: Usage) -> Iterator[Text]:

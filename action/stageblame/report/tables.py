@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
-from stageblame.report import figures, readings
+from stageblame.report import figures, judge, readings
 from stageblame.report.model import Comparison, PlannedStage, Report, Scores, Share, StageReport
 from stageblame.report.text import Text, joined, say, strong
 
@@ -63,7 +63,7 @@ def in_chain(report: Report) -> Table | None:
         return None
     columns = [_STAGE, Column("Edit", numeric=False), _CONFORMANCE, Column("Correctness"), _INVARIANTS]
     rows = [
-        [named(stage.name), Cell(edit_of(stage)), *_scores(stage.in_chain)]
+        [named(stage.name), Cell(edit_of(stage)), *_scores(report, stage.in_chain)]
         for stage in report.stages
         if stage.in_chain
     ]
@@ -80,6 +80,17 @@ def edit_of(stage: StageReport | PlannedStage) -> Text:
 
 def score(comparison: Comparison | None) -> Cell:
     return Cell(figures.sides(comparison), figures.spread(comparison)) if comparison else Cell()
+
+
+def correctness(report: Report, scores: Scores) -> Cell:
+    return _judged(score(scores.correctness), report, scores.correctness if scores.judged else None)
+
+
+def _judged(cell: Cell, report: Report, comparison: Comparison | None) -> Cell:
+    """With the judge's agreement, if `comparison` is a score that it gave."""
+    if not (report.judge and comparison):
+        return cell
+    return cell._replace(aside=joined("; ", [cell.aside, judge.beside(report.judge, comparison)]))
 
 
 def result(report: Report, stage: StageReport) -> Cell:
@@ -131,14 +142,14 @@ def _stage_rows(report: Report, stage: StageReport) -> Iterator[list[Cell]]:
     source = say("in the chain") if shown and not stage.frozen else Text()
     name = Cell(say("{}", stage.name), joined(", ", [status, source]))
     p = _lowest_p(*readings.comparisons(shown).values(), stage.share)
-    yield [name, *_scores(shown), _share(stage.share), p, result(report, stage)]
+    yield [name, *_scores(report, shown), _share(stage.share), p, result(report, stage)]
     if stage in readings.migrating(report):
         own = readings.comparisons(stage.migration).values()
         outcome = _WORSE if any(each.movement == "worse" for each in own) else _NO_CHANGE
         if all(each.delta is None for each in own):
             outcome = Cell(say("nothing to compare"))
         name = Cell(say("{}", stage.name), say("own fixtures"))
-        yield [name, *_scores(stage.migration), Cell(), _lowest_p(*own), outcome]
+        yield [name, *_scores(report, stage.migration), Cell(), _lowest_p(*own), outcome]
 
 
 def _wiring_row(report: Report) -> list[Cell]:
@@ -149,7 +160,7 @@ def _wiring_row(report: Report) -> list[Cell]:
         outcome = (
             _movement(share) if share else Cell(say("not blamed" if report.end_to_end else "not measured"))
         )
-    return [Cell(say("wiring")), *_scores(None), _share(share), _lowest_p(share), outcome]
+    return [Cell(say("wiring")), *_scores(report, None), _share(share), _lowest_p(share), outcome]
 
 
 def _total_row(report: Report, total: Comparison) -> list[Cell]:
@@ -162,7 +173,7 @@ def _total_row(report: Report, total: Comparison) -> list[Cell]:
         outcome = Cell(say("unsettled"))
     else:
         outcome = _movement(total)
-    both = Cell(strong(figures.sides(total, 1)))
+    both = _judged(Cell(strong(figures.sides(total, 1))), report, total if report.end_to_end_judged else None)
     return [_END_TO_END, Cell(), both, Cell(), change, _lowest_p(total), outcome]
 
 
@@ -170,19 +181,27 @@ def _one_revision(report: Report) -> Table | None:
     rows = []
     for stage in report.stages:
         if shown := stage.frozen or stage.in_chain:
-            conformance, _, invariants = _scores(shown)
+            conformance, _, invariants = _scores(report, shown)
             if stage.in_chain and stage.in_chain.conformance.head not in (None, shown.conformance.head):
                 in_the_chain = say("{} in the chain", figures.sides(stage.in_chain.conformance))
                 conformance = Cell(conformance.text, in_the_chain)
-            frozen, chained = (_scores(scores)[1] for scores in (stage.frozen, stage.in_chain))
+            frozen, chained = (_scores(report, scores)[1] for scores in (stage.frozen, stage.in_chain))
             rows.append([named(stage.name), conformance, frozen, invariants, chained])
     if total := report.end_to_end:
         overall = Cell(strong(figures.sides(total, 1)), figures.spread(total, 1))
-        rows.append([_END_TO_END, Cell(), Cell(), Cell(), overall])
+        rows.append(
+            [
+                _END_TO_END,
+                Cell(),
+                Cell(),
+                Cell(),
+                _judged(overall, report, total if report.end_to_end_judged else None),
+            ]
+        )
     return table([_STAGE, _CONFORMANCE, _FROZEN, _INVARIANTS, Column("Correctness, in the chain")], rows)
 
 
-def _scores(scores: Scores | None) -> list[Cell]:
+def _scores(report: Report, scores: Scores | None) -> list[Cell]:
     """Conformance, correctness and invariants. For width, the outer two show a range only if they moved."""
     if scores is None:
         return [Cell()] * 3
@@ -190,7 +209,7 @@ def _scores(scores: Scores | None) -> list[Cell]:
         Cell(figures.sides(each)) if each and each.movement == "unclear" else score(each)
         for each in (scores.conformance, scores.invariants)
     )
-    return [conformance, score(scores.correctness), invariants]
+    return [conformance, correctness(report, scores), invariants]
 
 
 def _share(share: Share | None) -> Cell:

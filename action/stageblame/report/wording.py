@@ -14,6 +14,8 @@ def headline(report: Report) -> str:
 
 
 def heading(report: Report) -> Text:
+    if report.verdict == "error" and report.judge and report.judge.overruled:
+        return say(f"Could not measure this change: the judge is {report.judge.status}")
     if report.verdict == "error":
         return say("Could not measure this " + ("revision" if report.command == "run" else "change"))
     if report.verdict == "regression":
@@ -147,6 +149,8 @@ def _alone(report: Report) -> Text:
 
 
 def _inconclusive(report: Report) -> Text:
+    if report.judge and report.judge.status == "failing":
+        return say("Inconclusive: nothing blocks, but the judge is failing")
     drop = readings.worst_possible_drop(report)
     if drop >= 0:
         return say("Inconclusive: nothing blocks, but a regression is not ruled out")

@@ -9,17 +9,17 @@ from stageblame.experiments.investigation import Findings
 from stageblame.experiments.notebook import means
 from stageblame.experiments.study import SetName
 from stageblame.report.build.cases import fails
-from stageblame.report.model import Note
+from stageblame.report.model import JudgeReport, Note
 
 _MOST_CAUSES = 3
 
 
-def measurement_notes(findings: Findings) -> Iterator[Note]:
+def measurement_notes(findings: Findings, judge: JudgeReport | None) -> Iterator[Note]:
     if problems := [look.base_problem for look in findings.looks.values() if look.base_problem]:
         yield Note(kind="base_cannot_run", items=problems[:1])
     if findings.undecided:
         yield Note(kind="undecided", items=[findings.undecided])
-    if findings.refreshed:
+    if findings.refreshed and not (judge and judge.drifted):
         yield Note(kind="drift")
     tiny = tiny_measures(findings.study, findings.pairs)
     for name, look in findings.looks.items():

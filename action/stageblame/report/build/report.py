@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from statistics import fmean
 
 from stageblame.evidence.gate import cases_to_settle, significant_drops
+from stageblame.experiments.audit import JudgeAudit
 from stageblame.experiments.first_look import Look
 from stageblame.experiments.investigation import Findings
 from stageblame.experiments.notebook import differences
@@ -12,9 +13,10 @@ from stageblame.report.build import verdict
 from stageblame.report.build.cases import case_reports
 from stageblame.report.build.chain_health import compensation, dilution
 from stageblame.report.build.diagnosis import diagnose
+from stageblame.report.build.judge import judge_report
 from stageblame.report.build.notes import measurement_notes
 from stageblame.report.build.scores import Scoreboard, grades
-from stageblame.report.model import Diagnosis, Dilution, JudgeReport, Report, Scores, Share, StageReport
+from stageblame.report.model import Diagnosis, Dilution, Report, Scores, Share, StageReport
 
 
 def build_report(
@@ -22,10 +24,11 @@ def build_report(
     findings: Findings,
     migrations: Mapping[str, Look] = {},
     other_frozen: Mapping[SetName, Look] | None = {},
+    audit: JudgeAudit | None = None,
 ) -> Report:
     """`other_frozen` has the untouched stages' frozen results, or is None if they are not known."""
     names = [stage.name for stage in outline.stages]
-    worse = {block.measure for block in findings.blocks}
+    worse = {block.measure for block in findings.blocks}.union(findings.overruled)
     boards = {
         name: Scoreboard(name, look, findings.pairs, findings.study.floors, worse)
         for name, look in findings.looks.items()
@@ -33,6 +36,7 @@ def build_report(
     chain, shares = boards.get(None), verdict.shares(findings)
     blamed = [edit for edit in verdict.blamed_edits(findings) if edit != WIRING]
     unsettled = findings.unsettled() if findings.verdict == "inconclusive" else []
+    judge = judge_report(audit, findings) if audit else None
     return outline.model_copy(
         update={
             "verdict": outline.verdict if findings.verdict == "pass" else findings.verdict,
@@ -51,8 +55,8 @@ def build_report(
             if other_frozen is None
             else _dilution({**findings.looks, **other_frozen}, names),
             "cases": case_reports(findings, names),
-            "notes": [*outline.notes, *measurement_notes(findings)],
-            "judge": _judge(findings),
+            "notes": [*outline.notes, *measurement_notes(findings, judge)],
+            "judge": judge,
         }
     )
 
@@ -105,9 +109,3 @@ def _dilution(looks: Mapping[SetName, Look], stages: list[str]) -> Dilution | No
         if scores := [result.scores[measure] for result in results if measure in result.scores]:
             frozen[stage] = fmean(scores)
     return dilution(looks[None].head.values(), frozen, stages) if None in looks else None
-
-
-def _judge(findings: Findings) -> JudgeReport | None:
-    results = (result for look in findings.looks.values() for result in look.head.values())
-    stamps = (step.grade.judge for result in results for step in result.steps.values() if step.grade)
-    return next((JudgeReport(**stamp._asdict()) for stamp in stamps if stamp), None)
