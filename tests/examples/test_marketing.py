@@ -36,7 +36,7 @@ class Desk:
             return await self.scorer.produce(self.pipeline.stages[name], given, draw)
 
         stages = self.pipeline.config.stages
-        turns = await run_chain(stages, case.input, call)
+        turns = {name: turn for name, [turn] in (await run_chain(stages, case.input, call)).items()}
         given, answer = turns["polish"]
         final = await self.scorer.grade(
             stages[-1].metric, self.pipeline, given, answer.output, case.expect["polish"], draw

@@ -60,6 +60,11 @@ def test_the_keys_of_a_json_reply_come_from_the_example_or_the_schema():
     assert json.loads(reply([KINDS, "A saw"], {"properties": {"label": {}}})) == {"label": "tool"}
 
 
+def test_a_json_reply_chooses_however_the_task_is_worded():
+    instructions = KINDS.replace("Classify the text.", 'What is it? Answer in JSON: {"kind": "..."}')
+    assert json.loads(tagged(instructions, text="A saw")) == {"kind": "tool"}
+
+
 def test_fields_are_filled_as_they_are_described():
     fields = """Reply in JSON.
 - colour: one of red, green or blue.

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from random import Random
@@ -33,12 +33,20 @@ class Prompt:
         return dict(fields_of(self.material))
 
     @cached_property
+    def cases_at_hand(self) -> set[str]:
+        """The definitions whose name is a value in the material, such as its category."""
+        return self.definitions.keys() & map(text_of, self.fields.values())
+
+    @cached_property
     def text(self) -> str:
         return text_of(self.material)
 
-    def prose(self, keeping: Collection[str] = ()) -> str:
-        """The instructions, a paragraph or list item to a line, with only the definitions named."""
-        text = DEFINITION.sub(lambda item: f"\n{item[2]}\n" if item[1] in keeping else "", self.instructions)
+    @cached_property
+    def prose(self) -> str:
+        """The instructions, a paragraph or list item to a line. Only definitions at hand are kept."""
+        text = DEFINITION.sub(
+            lambda item: f"\n{item[2]}\n" if item[1] in self.cases_at_hand else "", self.instructions
+        )
         return "\n".join(" ".join(part.split()) for part in re.split(r"\n\n|\n[-*] ", text))
 
     def dice(self, purpose: str) -> Random:

@@ -10,7 +10,9 @@ from stageblame.standin.prompt import Prompt, read_prompt, text_of
 from stageblame.standin.writing import write
 from stageblame.values import Json, as_text
 
-CHOOSING = re.compile(r"\b(?:classify|categori[sz]e|choose|pick|label|route|one of)\b", re.IGNORECASE)
+CHOOSING = re.compile(
+    r"\b(?:classify|categori[sz]e|choose|pick|decide|sort|label|route|one of)\b", re.IGNORECASE
+)
 EXAMPLE_KEY = re.compile(r'[{,]\s*"(\w+)"\s*:')
 
 
@@ -69,9 +71,8 @@ def _keys(prompt: Prompt) -> list[str]:
 
 
 def _choice(prompt: Prompt, keys: Sequence[str]) -> Choice | None:
-    prose = prompt.prose()
+    """A list of definitions is one to choose from, unless the material has already chosen."""
     defined = {name: meaning for name, meaning in prompt.definitions.items() if name not in keys}
-    options = defined or dict.fromkeys(options_in(prose), "")
-    if not options or not CHOOSING.search(prose):
-        return None
-    return classify(prompt.text, options, prompt.dice("choose"))
+    options = defined or dict.fromkeys(options_in(prompt.prose), "")
+    is_asked = CHOOSING.search(prompt.prose) or (keys and not prompt.cases_at_hand)
+    return classify(prompt.text, options, prompt.dice("choose")) if options and is_asked else None

@@ -14,18 +14,12 @@ TELLING = re.compile(
 
 
 def write(prompt: Prompt) -> str:
-    rules = _rules(prompt)
+    rules = sentences(prompt.prose)
     banned = [phrase for rule in rules if forbids(rule) for phrase in quotations(rule)]
     told = [part for rule in rules if not forbids(rule) for part in _obey(rule, prompt)]
     written = sentences("\n".join(told) or prompt.text)
     kept = [sentence for sentence in written if not any(says(sentence, phrase) for phrase in banned)]
     return shortened(" ".join(kept), " ".join(rules))
-
-
-def _rules(prompt: Prompt) -> list[str]:
-    """The instructions in order. An item `- name: ...` holds only where the material has that name."""
-    values = {text_of(value) for value in prompt.fields.values()}
-    return sentences(prompt.prose(keeping=values))
 
 
 def _obey(rule: str, prompt: Prompt) -> Iterator[str]:
