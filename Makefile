@@ -34,6 +34,7 @@ bench: .venv/.dev .venv-peers/.installed .tools/promptfoo
 	unshare --net sh -c 'ip link set lo up && $(BIN)/python -m tests.benchmarks.speed $(ONLY)'
 
 bench-attribution: .venv/.dev
+	$(BIN)/python -m tests.benchmarks.explain
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.benchmarks.attribution $(if $(DATA),--data "$(DATA)")
 
 test-container: export STORAGE_DRIVER ?= vfs

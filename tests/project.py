@@ -78,6 +78,9 @@ class Project:
     def run(self, *args):
         return self._reporting("run", *args)
 
+    def explain(self, *args):
+        return self._reporting("explain", *args)
+
     def _reporting(self, *args):
         report, markdown = self.root.parent / "report.json", self.root.parent / "report.md"
         report.unlink(missing_ok=True)

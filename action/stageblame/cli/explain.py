@@ -23,9 +23,24 @@ from stageblame.cli import options
     metavar="POINTS",
     help="A run is low when it scores under this, on any dimension.",
 )
+@click.option(
+    "--ledger",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Explain these recorded runs, not the integration set.",
+)
+@click.option(
+    "--judge", is_flag=True, help="Have the judge grade the ledger's runs that have no final grade."
+)
 @options.calls
 @options.json_file
-def explain(evidence: tuple[Any, ...], below: int, json_file: Path | None, **chosen: Any) -> None:
+def explain(
+    evidence: tuple[Any, ...],
+    below: int,
+    ledger: Path | None,
+    judge: bool,
+    json_file: Path | None,
+    **chosen: Any,
+) -> None:
     """Name the stage at fault in each low-scoring run.
 
     Exits 0 whatever it finds, and 2 when it could not measure.
@@ -34,8 +49,15 @@ def explain(evidence: tuple[Any, ...], below: int, json_file: Path | None, **cho
     from stageblame.jobs import explain as job
     from stageblame.jobs.options import Options
 
-    kinds = list(dict.fromkeys(evidence)) or job.CHEAPEST_FIRST
-    explanation = job.explain(Options(**chosen), kinds, below / 100)
+    if judge and not ledger:
+        raise click.UsageError("--judge goes with --ledger FILE.")
+    if ledger and set(evidence) - {"self-grades"}:
+        raise click.UsageError("A ledger has no labels and is not replayed. Leave out --evidence.")
+    if ledger:
+        explanation = job.explain_ledger(Options(**chosen), ledger, below / 100, judge=judge)
+    else:
+        kinds = list(dict.fromkeys(evidence)) or job.CHEAPEST_FIRST
+        explanation = job.explain(Options(**chosen), kinds, below / 100)
     deliver_explanation(explanation, json_file)
     if explanation.errors:
         raise SystemExit(EXIT_CODES["error"])

@@ -32,7 +32,11 @@ class Clue(NamedTuple):
     detail: str
     stage: str | None = None
     suspects: tuple[str, ...] = ()
-    """Where no stage is singled out: those that the evidence cannot tell apart."""
+    """Where no stage is singled out: those that the evidence leaves under suspicion."""
+
+    def points_away_from(self, other: "Clue") -> bool:
+        implicated = (self.stage,) if self.stage else self.suspects
+        return bool(implicated) and other.stage not in implicated
 
 
 def low_dimensions(scores: Mapping[str, float], below: float) -> dict[str, float]:

@@ -17,7 +17,7 @@ from stageblame.experiments.attribution import (
 from stageblame.experiments.investigation import investigate
 from stageblame.experiments.lab import Equipment, PipelineLab
 from stageblame.experiments.notebook import Notebook, Undecided
-from stageblame.experiments.replay import calls_to_confirm, replay
+from stageblame.experiments.replay import calls_to_confirm, departs_before, replay
 from stageblame.experiments.scope import Scope
 from stageblame.experiments.study import BASE, CHAIN_COMPLETES, END_TO_END, FIRST_DRAW, Result, Trial
 from stageblame.running.outcomes import Failure
@@ -30,7 +30,9 @@ class Inquiry:
     scored: int = 0
     low: list[LowRun] = field(default_factory=list)
     clues: dict[str, list[Clue]] = field(default_factory=dict)
-    """By run, in the order in which they were found. Only the last can name a stage."""
+    """By run, in the order in which they were found. A later one outranks an earlier."""
+    contested: set[str] = field(default_factory=set)
+    """Runs whose stage is named, but only until a replay has tested the stages before it."""
     unscored: Counter[str] = field(default_factory=Counter)
     """The runs that have no score, by cause."""
     errors: list[str] = field(default_factory=list)
@@ -42,7 +44,13 @@ class Inquiry:
             self.clues.setdefault(run.id, []).append(clue)
 
     def naming(self, run: LowRun) -> Clue | None:
-        return next((clue for clue in self.clues.get(run.id, ()) if clue.stage), None)
+        naming = None
+        for clue in self.clues.get(run.id, ()):
+            if clue.stage:
+                naming = clue
+            elif naming and clue.points_away_from(naming):
+                naming = None
+        return None if run.id in self.contested else naming
 
     def unsettled(self) -> list[LowRun]:
         return [run for run in self.low if not self.naming(run)]
@@ -50,8 +58,9 @@ class Inquiry:
     def name_failures(self) -> None:
         """A stage that gave no usable output is at fault, unless some evidence points before it."""
         for run in self.unsettled():
-            if not any(clue.suspects for clue in self.clues.get(run.id, ())):
-                self.add(run, by_failure(run))
+            failure = by_failure(run)
+            if failure and not any(clue.points_away_from(failure) for clue in self.clues.get(run.id, ())):
+                self.add(run, failure)
 
 
 def inquire(scope: Scope, equipment: Equipment, evidence: Sequence[Evidence], below: float) -> Inquiry:
@@ -77,8 +86,10 @@ def inquire(scope: Scope, equipment: Equipment, evidence: Sequence[Evidence], be
                 follow_up.replay(Notebook(ends.study, lab))
     except Undecided as undecided:
         inquiry.errors.append(f"Left undecided while {undecided}")
+        if "replay" in evidence:
+            follow_up.contest()
     inquiry.name_failures()
-    inquiry.replay_calls = sum(follow_up.calls_to_replay())
+    inquiry.replay_calls = follow_up.calls_to_replay()
     return inquiry
 
 
@@ -97,6 +108,7 @@ class _FollowUp:
             self._inquiry.add(run, by_labels(_low_run(run.id, result, self._below), self._below))
 
     def replay(self, book: Notebook) -> None:
+        self.contest()
         runs = self._inquiry.unsettled()
         replays = {run.id: replay(run, self._fixtures, book.lab.inseparable) for run in runs}
         answers: list[tuple[LowRun, list[bool] | None]] = [(run, None) for run in runs]
@@ -108,6 +120,7 @@ class _FollowUp:
                     wanted = next(steps) if recovered is None else steps.send(recovered)
                 except StopIteration as done:
                     self._inquiry.add(run, done.value)
+                    self._inquiry.contested.discard(run.id)
                 else:
                     trials[run.id] = [Trial(None, run.id, arm, f"replay {draw}") for arm, draw in wanted]
             answers = [
@@ -115,12 +128,20 @@ class _FollowUp:
                 for run, results in self._results(book, "replay", "replaying low-scoring runs", trials)
             ]
 
-    def calls_to_replay(self) -> Iterator[int]:
+    def contest(self) -> None:
+        self._inquiry.contested.update(
+            run.id for run, stage in self._not_replayed() if departs_before(run, stage, self._fixtures)
+        )
+
+    def calls_to_replay(self) -> int:
+        return sum(calls_to_confirm(run, stage, self._fixtures) for run, stage in self._not_replayed())
+
+    def _not_replayed(self) -> Iterator[tuple[LowRun, str]]:
+        """The runs that cheaper evidence settled, each with the stage that it named."""
         for run in self._inquiry.low:
-            match self._inquiry.clues.get(run.id, ()):
-                case [*earlier, Clue("self-grades" | "labels", stage=str(stage))]:
-                    if all(clue.evidence != "replay" for clue in earlier):
-                        yield calls_to_confirm(run, stage, self._fixtures)
+            naming, clues = self._inquiry.naming(run), self._inquiry.clues.get(run.id, ())
+            if naming and naming.stage and all(clue.evidence != "replay" for clue in clues):
+                yield run, naming.stage
 
     def _results(
         self, book: Notebook, evidence: Evidence, purpose: str, trials: Mapping[str, Sequence[Trial]]

@@ -43,26 +43,13 @@ class Tally(NamedTuple):
         return "at fault" if lead >= DECISIVE_LEAD else "unsure"
 
 
-def probes(run: LowRun, fixtures: FixtureSet) -> Iterator[Probe]:
-    """A repair from the label where that changes the output, and otherwise a fresh draw."""
-    earlier: frozenset[str] = frozenset()
-    for stage, step in run.steps.items():
-        control = Arm(kept=earlier | {stage})
-        repair = _repair(run, stage, fixtures)
-        if repair is not MISSING and repair != step.outcome.output:
-            yield Probe(stage, control._replace(repaired=stage), control)
-        elif repair is MISSING or repair != fixtures.rulers[stage].labels[run.id]:
-            yield Probe(stage, Arm(kept=earlier), control)
-        earlier = control.kept
-
-
 def replay(run: LowRun, fixtures: FixtureSet, inseparable: Collection[str]) -> Replay[Clue]:
     """Repairing any stage after the fault recovers the run too, so the earliest is the one to name."""
     # A fresh draw cannot clear a stage: one that is always wrong on this input is wrong again.
     checked = {stage for stage in run.steps if _repair(run, stage, fixtures) is not MISSING}
     checked.difference_update(inseparable)
     unsure, by_luck = [], False
-    for probe in probes(run, fixtures):
+    for probe in _probes(run, fixtures):
         if probe.stage in inseparable:
             continue
         tally = yield from _measure(probe)
@@ -78,25 +65,43 @@ def replay(run: LowRun, fixtures: FixtureSet, inseparable: Collection[str]) -> R
         return Clue("replay", "the same output scores well when it is graded again")
     if unsure:
         detail = ". ".join(_detail(*each) for each in unsure)
-        return Clue("replay", f"too few recoveries to rule out luck: {detail}")
+        stages = tuple(probe.stage for probe, _ in unsure)
+        return Clue("replay", f"too few recoveries to rule out luck: {detail}", suspects=stages)
     return Clue("replay", "no one stage's repair or fresh draw recovers the run")
+
+
+def departs_before(run: LowRun, stage: str, fixtures: FixtureSet) -> bool:
+    """Whether an earlier output differs from its label. It may look sound, and yet be what hurts later."""
+    return any(probe.changed.repaired and stage not in probe.control.kept for probe in _probes(run, fixtures))
 
 
 def calls_to_confirm(run: LowRun, stage: str, fixtures: FixtureSet) -> int:
     """What a replay takes with an empty cache, if it finds `stage` at fault and meets no noise."""
     is_judged = fixtures.rulers[None].metric.type == "rubric"
-    order = list(run.steps)
 
     def calls(arm: Arm) -> int:
-        return len(order) - len(arm.kept) + is_judged
+        return len(run.steps) - len(arm.kept) + is_judged
 
     return sum(
         DECISIVE_LEAD * (calls(probe.changed) + calls(probe.control))
         if probe.stage == stage
         else FIRST_DRAWS * calls(probe.changed)
-        for probe in probes(run, fixtures)
-        if order.index(probe.stage) <= order.index(stage)
+        for probe in _probes(run, fixtures)
+        if probe.stage == stage or stage not in probe.control.kept
     )
+
+
+def _probes(run: LowRun, fixtures: FixtureSet) -> Iterator[Probe]:
+    """A repair from the label where that changes the output, and otherwise a fresh draw."""
+    earlier: frozenset[str] = frozenset()
+    for stage, step in run.steps.items():
+        control = Arm(kept=earlier | {stage})
+        repair = _repair(run, stage, fixtures)
+        if repair is not MISSING and repair != step.outcome.output:
+            yield Probe(stage, control._replace(repaired=stage), control)
+        elif repair is MISSING or repair != fixtures.rulers[stage].labels[run.id]:
+            yield Probe(stage, Arm(kept=earlier), control)
+        earlier = control.kept
 
 
 def _measure(probe: Probe) -> Replay[Tally]:

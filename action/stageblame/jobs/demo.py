@@ -1,4 +1,4 @@
-"""Make a scratch repository from an example, commit a pull request to it, and check that."""
+"""Make a scratch repository from an example, and check a pull request to it or explain its runs."""
 
 import json
 import os
@@ -12,7 +12,9 @@ from pathlib import Path
 
 from stageblame.errors import StageblameError
 from stageblame.jobs.check import check
+from stageblame.jobs.explain import explain
 from stageblame.jobs.options import Options
+from stageblame.report.explanation import Explanation
 from stageblame.report.model import Report
 from stageblame.standin.server import HOST, MODEL, serving
 
@@ -20,6 +22,7 @@ STAND_IN = f"openai:{MODEL}"
 CACHE = Path(".git", "stageblame-cache")
 """Inside the scratch repository, so that it is kept or removed with it."""
 PULL_REQUESTS = "pull-requests"
+PLANTED = "planted.json"
 
 # The user's own git settings play no part, and the commits have the same ids on every machine.
 GIT_SETTINGS = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"} | {
@@ -42,6 +45,16 @@ def check_pull_request(root: Path, pull_request: PullRequest) -> Report:
     return check(Options(config=config, base=pull_request.base, head=pull_request.head, cache=cache))
 
 
+def explain_briefs(root: Path) -> Explanation:
+    return explain(Options(config=root / "stageblame.toml", cache=root / CACHE))
+
+
+def count_planted(explanation: Explanation) -> int:
+    """The runs put down to the stage that their fault was planted in. Only this reads the answers."""
+    planted = json.loads((examples_folder() / "marketing" / PLANTED).read_text("utf-8"))
+    return sum(run.stage == planted[run.id]["stage"] for run in explanation.runs if run.stage)
+
+
 def build_repository(root: Path, name: str = "support", model: str = STAND_IN) -> PullRequest:
     """Commit the support example to `main`, and its pull request `name` to a branch, which is checked out."""
     base = commit_example(root, "support", model)
@@ -54,7 +67,7 @@ def build_repository(root: Path, name: str = "support", model: str = STAND_IN) -
 
 def commit_example(root: Path, example: str, model: str = STAND_IN) -> str:
     """Start a repository with an example on `main`, and return the commit."""
-    left_out = shutil.ignore_patterns(PULL_REQUESTS, "__pycache__")
+    left_out = shutil.ignore_patterns(PULL_REQUESTS, PLANTED, "__pycache__")
     shutil.copytree(
         examples_folder() / example, root, ignore=left_out, copy_function=shutil.copyfile, dirs_exist_ok=True
     )

@@ -1,6 +1,7 @@
 """Name the stage at fault in each low-scoring run."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from stageblame.changes.pipeline import Pipeline, read_pipeline
 from stageblame.errors import StageblameError
@@ -14,7 +15,9 @@ from stageblame.jobs.options import Options
 from stageblame.redaction import redact
 from stageblame.report.build.explanation import build_explanation
 from stageblame.report.explanation import Explanation
+from stageblame.report.model import Usage
 from stageblame.running.cache import Cache
+from stageblame.upkeep.production_runs import ProductionRuns
 
 CHEAPEST_FIRST: Sequence[Evidence] = ("self-grades", "labels", "replay")
 LOW = 0.5
@@ -36,7 +39,31 @@ def explain(
                     equipment.runner.expire_crashes()
             return build_explanation(inquiry, head.config, fixtures.path, below, usage_of(equipment))
     except StageblameError as error:
-        return Explanation(errors=[redact(str(error))], below=below)
+        return _failed(error, below)
+
+
+def explain_ledger(options: Options, ledger: Path, below: float, *, judge: bool) -> Explanation:
+    """Recorded runs. No model is called, unless the judge is to grade those that have no final grade."""
+    try:
+        with options.repository() as repository:
+            head = read_pipeline(repository, options.config, options.head)
+            runs = ProductionRuns(ledger, head, below)
+            if not judge:
+                return build_explanation(runs.inquire(None), head.config, str(ledger), below, Usage())
+            if not (head.config.judge and head.config.rubric):
+                raise StageblameError(f"--judge needs [judge] and [rubric] in {head.path}. Add them.")
+            with (
+                Cache(options.cache) as cache,
+                equipped(options, cache, Scope(None, head, {}, {})) as equipment,
+            ):
+                inquiry = runs.inquire(equipment)
+            return build_explanation(inquiry, head.config, str(ledger), below, usage_of(equipment))
+    except StageblameError as error:
+        return _failed(error, below)
+
+
+def _failed(error: StageblameError, below: float) -> Explanation:
+    return Explanation(errors=[redact(str(error))], below=below)
 
 
 def _scorable_runs(head: Pipeline) -> FixtureSet:

@@ -60,14 +60,14 @@ def shown(explanation: Explanation) -> list[ExplainedRun]:
 def verdict(run: ExplainedRun) -> Text:
     if run.stage and run.evidence:
         return say("{}, by " + run.evidence, run.stage)
-    suspects = min((finding.suspects for finding in run.findings if finding.suspects), key=len, default=[])
-    among = say(" among {}", listed(suspects)) if suspects else Text()
-    return say("the evidence does not single out a stage{}", among)
+    suspects = next((finding.suspects for finding in reversed(run.findings) if finding.suspects), [])
+    suspected = say("; it suggests {}", joined(" or ", (say("{}", stage) for stage in suspects)))
+    return say("the evidence does not single out a stage{}", suspected if suspects else Text())
 
 
 def grounds(run: ExplainedRun) -> list[Text]:
     if run.stage:
-        return [quote(run.findings[-1].detail)]
+        return [quote(finding.detail) for finding in run.findings if finding.stage == run.stage][-1:]
     tried = [say(finding.evidence + ": {}", quote(finding.detail)) for finding in run.findings]
     return [quote(run.why), *tried] if run.why else tried
 

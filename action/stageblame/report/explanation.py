@@ -15,7 +15,7 @@ class Finding(Part):
     detail: str
     stage: str | None = None
     suspects: list[str] = []
-    """Where it names no stage: those that it cannot tell apart."""
+    """Where it names no stage: those that it leaves under suspicion."""
 
 
 class ExplainedRun(Part):
