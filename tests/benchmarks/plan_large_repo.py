@@ -3,6 +3,7 @@
 Run from the repository's root: python -m tests.benchmarks.plan_large_repo
 """
 
+import contextlib
 import tempfile
 import time
 from pathlib import Path
@@ -47,9 +48,9 @@ def main():
         for imported in (10, 50, 200):
             project.commit(stage_files(imported))
             project.edit("prompts.py", "Please classify", "Kindly classify")
-            assert [each["name"] for each in project.plan().report["stages"] if each["changed"]] == [
-                "classify"
-            ]
+            with contextlib.chdir(project.root):
+                stages = project.plan("--cache", Path(scratch) / "cache").report["stages"]
+            assert [each["name"] for each in stages if each["changed"]] == ["classify"]
             print(f"{imported} of {FILES} modules imported: {median_seconds(plan, project):.2f} s")
 
 

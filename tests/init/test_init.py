@@ -28,6 +28,7 @@ SDK_PROJECT = {
     "src/desk/steps.py": """
         from dataclasses import dataclass
         from pathlib import Path
+        from langchain_core.runnables import RunnableConfig
         from . import llm
 
         @dataclass
@@ -35,7 +36,7 @@ SDK_PROJECT = {
             subject: str
             tags: list[str]
 
-        def reply(state):
+        def reply(state, config: RunnableConfig):
             template = (Path(__file__).parent / "prompts" / "reply.md").read_text()
             return llm.complete(template.format(topic=state["topic"]))
 
@@ -43,7 +44,7 @@ SDK_PROJECT = {
             return llm.complete(f"Name the topic of {ticket.subject}")
 
         def handle(ticket):
-            return reply({"topic": triage(ticket)})
+            return reply({"topic": triage(ticket)}, {})
 
         def main():
             print(handle(Ticket("I was billed twice", [])))
@@ -98,7 +99,7 @@ def test_functions_with_a_prompt_become_stages_in_the_order_that_the_chain_calls
     assert starter_input(project, "triage") == {
         "ticket": {"subject": "TODO: a real subject", "tags": ["TODO: a real tags"]}
     }
-    assert starter_input(project, "reply") == {"state": {"topic": "TODO: a real topic"}}
+    assert starter_input(project, "reply") == {"state": {"topic": "TODO: a real topic"}, "config": {}}
 
 
 def test_prompt_files_become_stages_each_in_its_own_form(project):

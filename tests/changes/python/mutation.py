@@ -133,13 +133,15 @@ def main():
     changed = [each for each in found if each.changed]
     unchanged = [each for each in found if not each.changed]
     missed = [each for each in changed if each.missed]
-    print(*missed, sep="\n")
-    print(
-        f"{sum(len(its_edits) for _, its_edits in chosen)} edits to {len(chosen)} programs. Of the stages' outputs:"
-    )
-    print(f"{len(changed)} changed: {sum(each.marked for each in changed)} marked, {len(missed)} missed,")
-    print("  and the rest caught by importing the stage")
-    print(f"{len(unchanged)} unchanged: {sum(each.marked for each in unchanged)} marked without need")
+    for trial in missed:
+        print(trial)
+    print(f"{sum(len(its_edits) for _, its_edits in chosen)} edits to {len(chosen)} programs")
+    print(f"{len(changed)} outputs changed")
+    print(f"  marked: {sum(each.marked for each in changed)}")
+    print(f"  caught by importing the stage: {sum(not (each.marked or each.missed) for each in changed)}")
+    print(f"  missed: {len(missed)}")
+    print(f"{len(unchanged)} outputs did not change")
+    print(f"  marked without need: {sum(each.marked for each in unchanged)}")
     sys.exit(bool(missed))
 
 

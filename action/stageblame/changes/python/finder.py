@@ -3,7 +3,7 @@
 import posixpath
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from stageblame.changes.python.modules import Module, parse_module
 from stageblame.changes.python.syntax import Chain, Import
@@ -16,6 +16,7 @@ class Tree:
         self.files = files
         self._read = read
         self._modules: dict[str, Module] = {}
+        self.find = cache(self._find)
 
     @cached_property
     def folders(self) -> frozenset[str]:
@@ -51,7 +52,7 @@ class Tree:
             steps.insert(0, [self.package(path)])
         return steps
 
-    def find(self, folders: Iterable[str], name: str) -> list[Module]:
+    def _find(self, folders: tuple[str, ...], name: str) -> list[Module]:
         """As Python does: the first package or module, or else every part of a namespace package."""
         parts = []
         for stem in (posixpath.join(folder, name) for folder in folders):
@@ -68,7 +69,7 @@ class Finder:
         """`added_paths` are those that code may put on `sys.path`: in no known order, so each counts."""
         self.tree = tree
         self.roots = (*import_paths, *added_paths)
-        self._searches = [import_paths, *([path] for path in added_paths)]
+        self._searches = [tuple(import_paths), *((path,) for path in added_paths)]
 
     def steps(self, name: Chain, start: Sequence[Module] = ()) -> list[list[Module]]:
         """What importing `a.b.c` loads: the candidates for `a`, for `a.b`, then for `a.b.c`."""
@@ -87,7 +88,7 @@ class Finder:
 
     def children(self, packages: Iterable[Module], name: str) -> list[Module]:
         folders = [package.folder for package in packages if package.folder is not None]
-        return [module for folder in folders for module in self.tree.find([folder], name)]
+        return [module for folder in folders for module in self.tree.find((folder,), name)]
 
     def _top(self, name: str) -> list[Module]:
         found = dict.fromkeys(

@@ -46,6 +46,15 @@ class Module:
         return dict(found)
 
     @cached_property
+    def imports(self) -> dict[str, list[Import]]:
+        """What each imported global stands for. `import a.b` and `import a.c` both give just `a`."""
+        found: dict[str, dict[Import, None]] = defaultdict(dict)
+        for each in (each for statement in self.statements for each in statement.imports):
+            plain = each.name is None and each.alias is None
+            found[each.binds][Import(0, each.module[:1], None, None) if plain else each] = None
+        return {name: list(group) for name, group in found.items()}
+
+    @cached_property
     def global_writers(self) -> list[tuple[str, "Statement"]]:
         return [(name, each) for each in self.statements for name in each.writes_globals]
 

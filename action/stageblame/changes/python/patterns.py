@@ -228,7 +228,8 @@ class Evaluator:
         return found
 
     def _assigned(self, name: str, nodes: Iterable[ast.AST], place: Place) -> list[str]:
-        found, unexplained = [], 0
+        found: list[str] = []
+        unexplained = 0
         for node in nodes:
             if isinstance(node, ast.expr) and not isinstance(node, ast.Name):
                 continue

@@ -56,14 +56,9 @@ def origins(finder: Finder, module: Module, chain: Chain) -> Iterator[tuple[Modu
         if any(not isinstance(each.node, ast.Import | ast.ImportFrom) for each in binders):
             yield module, chain
         hops = [(child, chain[1:]) for child in finder.children([module], chain[0])]
-        for wanted in (
-            each for binder in [*binders, *module.binders.get("*", [])] for each in binder.imports
-        ):
-            if wanted.binds in {chain[0], "*"}:
-                steps = finder.steps_of(wanted, module)
-                name = chain[:1] if wanted.name == "*" else (wanted.name,) if wanted.name else ()
-                sources = steps[-1] if wanted.name or wanted.alias else steps[0]
-                hops += [(source, (*name, *chain[1:])) for source in sources]
+        for wanted in [*module.imports.get(chain[0], []), *module.imports.get("*", [])]:
+            name = chain[:1] if wanted.name == "*" else (wanted.name,) if wanted.name else ()
+            hops += [(source, (*name, *chain[1:])) for source in finder.steps_of(wanted, module)[-1]]
         queue += [hop for hop in hops if hop not in queue]
 
 

@@ -141,9 +141,8 @@ class Walk:
         for statement in module.binders.get(name, ()):
             self._include([statement], why)
             self._purposes[statement].add(purpose)
-            for wanted in statement.imports:
-                if wanted.binds == name:
-                    self._through(wanted, module, chain[1:], why, purpose)
+        for wanted in module.imports.get(name, ()):
+            self._through(wanted, module, chain[1:], why, purpose)
         writers = (statement for written, statement in module.global_writers if written == name)
         self._include(writers, why or f"it sets {name} with global")
         for statement, source in self._starred(module):

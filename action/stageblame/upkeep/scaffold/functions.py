@@ -55,7 +55,7 @@ def find_functions(revision: Revision, folder: str, import_paths: Sequence[str])
     runner = next((each for each in chains if required(each.node) and each not in stages), None)
     order = [callee for callee, _ in (runner or chains[0]).calls] if chains else []
     stages.sort(key=lambda each: order.index(each) if each in order else len(order))
-    return Code([_candidate(each, finder) for each in stages], runner and _target(runner, finder)[0])
+    return Code([_candidate(each, finder) for each in stages], _target(runner, finder)[0] if runner else None)
 
 
 def _modules_near_a_model(revision: Revision, folder: str, finder: Finder) -> list[Module]:

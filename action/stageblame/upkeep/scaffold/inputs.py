@@ -10,7 +10,8 @@ from stageblame.changes.python.targets import origins
 from stageblame.upkeep.scaffold.candidate import placeholder
 from stageblame.values import Json
 
-_SIMPLE: dict[str, Json] = {"int": 1, "float": 1.0, "bool": False, "dict": {}, "Dict": {}, "Mapping": {}}
+_SIMPLE: dict[str, Json] = {"int": 1, "float": 1.0, "bool": False}
+_TABLES = {"dict", "Dict", "Mapping", "RunnableConfig"}
 _LISTS = {"list", "List", "Sequence", "Iterable"}
 _LIVE_OBJECT = re.compile(r"(\w+_)?(client|llm|lm|session|conn|connection|db|runtime|ctx)")
 
@@ -47,12 +48,14 @@ class Inputs:
             case ast.Subscript(generic, ast.Tuple([first, *_]) | first):
                 if last_name(generic) == "Literal":
                     return first.value if isinstance(first, ast.Constant) else placeholder(name)
-                if last_name(generic) in _SIMPLE:
+                if last_name(generic) in _TABLES:
                     return {}
                 value = self._value(name, first, module, inside)
                 return [value] if last_name(generic) in _LISTS else value
             case ast.BinOp(first):
                 return self._value(name, first, module, inside)
+            case ast.Name() | ast.Attribute() if last_name(kind) in _TABLES:
+                return {}
             case ast.Name() | ast.Attribute():
                 return self._named_type(name, kind, module, inside)
         return placeholder(name)
