@@ -9,7 +9,7 @@ import click
 
 from stageblame.errors import StageblameError
 
-COMMANDS = ["check", "plan", "run", "explain", "init", "demo"]
+COMMANDS = ["check", "plan", "run", "explain", "fixtures", "init", "demo"]
 """Each is defined in the module of its name, which imports its job only when it runs."""
 
 

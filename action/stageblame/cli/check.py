@@ -22,6 +22,7 @@ def _shard(_context: click.Context, _option: click.Parameter, text: str | None) 
     "--shard", metavar="I/N", callback=_shard, help="Only fill the cache, for this part of the cases."
 )
 @options.report_files
+@options.ledger
 def check(json_file: Path | None, markdown_file: Path | None, html_file: Path | None, **chosen: Any) -> None:
     """Measure the touched stages, and blame the one that got worse."""
     from stageblame.cli.output import EXIT_CODES, deliver
@@ -37,4 +38,8 @@ def check(json_file: Path | None, markdown_file: Path | None, html_file: Path | 
         return
     report = job.check(Options(**chosen))
     deliver(report, json_file, markdown_file, html_file)
+    if chosen["ledger"] and not any(stage.frozen or stage.in_chain for stage in report.stages):
+        click.echo(
+            "Nothing was run, so there is no new ledger. `stageblame run` always writes one.", err=True
+        )
     raise SystemExit(EXIT_CODES[report.verdict])

@@ -67,6 +67,11 @@ def json_file(command: Command) -> Command:
     return click.option("--json", "json_file", type=FILE, help="Also write the result as JSON.")(command)
 
 
+def ledger(command: Command) -> Command:
+    help = "Also write what each stage received and emitted."
+    return click.option("--ledger", type=FILE, help=help)(command)
+
+
 def report_files(command: Command) -> Command:
     return _together(
         json_file,

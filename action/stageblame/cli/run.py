@@ -12,6 +12,7 @@ from stageblame.cli import options
 @click.option("--stage", metavar="NAME", help="Run only this stage's frozen set.")
 @options.calls
 @options.report_files
+@options.ledger
 def run(
     stage: str | None,
     json_file: Path | None,

@@ -38,7 +38,7 @@ def frozen_set(name: str, *pipelines: Pipeline | None) -> FixtureSet | None:
     for owner in filter(None, pipelines):
         if name in owner.stages and (stage := owner.stages[name].spec).fixtures:
             cases = owner.cases(stage.fixtures)
-            labels = {case.id: case.expect for case in cases}
+            labels = {case.id: case.expect for case in cases if not case.awaits_review}
             return FixtureSet(owner, stage.fixtures, cases, {name: _stage_ruler(owner, stage, labels)})
     return None
 
@@ -56,7 +56,7 @@ def integration_set(*pipelines: Pipeline | None) -> FixtureSet | None:
             for case in cases
             if isinstance(case.expect, dict) and key in case.expect
         }
-        return named or {case.id: None for case in cases if or_every_case}
+        return named or {case.id: None for case in cases if or_every_case and not case.awaits_review}
 
     last = owner.config.stages[-1].name
     has_own_result = bool(integration.output or integration.metric or labels_for("output", False))

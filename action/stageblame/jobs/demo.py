@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -24,11 +25,13 @@ CACHE = Path(".git", "stageblame-cache")
 PULL_REQUESTS = "pull-requests"
 PLANTED = "planted.json"
 
+_THIS_MONTH = time.strftime("%Y-%m-01T00:00:00Z", time.gmtime())
 # The user's own git settings play no part, and the commits have the same ids on every machine.
+# They are dated this month, or the example's fixtures would count as stale.
 GIT_SETTINGS = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"} | {
     f"GIT_{role}_{key}": value
     for role in ("AUTHOR", "COMMITTER")
-    for key, value in {"NAME": "stageblame demo", "EMAIL": "", "DATE": "2026-01-01T00:00:00Z"}.items()
+    for key, value in {"NAME": "stageblame demo", "EMAIL": "", "DATE": _THIS_MONTH}.items()
 }
 
 

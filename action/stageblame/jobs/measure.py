@@ -16,12 +16,15 @@ from stageblame.report.build.report import build_report
 from stageblame.report.model import Note, Report, Usage
 from stageblame.running.cache import Cache
 from stageblame.running.outcomes import CapReached, RunStopped
+from stageblame.upkeep.chain import refuse_to_replace_production, rot_in_chain, write_ledger
 from stageblame.values import digest
 
 
 def measure(
     options: Options, cache: Cache, scope: Scope, outline: Report, spent: Usage | None = None
 ) -> Report:
+    if options.ledger:
+        refuse_to_replace_production(options.ledger)
     with equipped(options, cache, scope, spent) as equipment:
         audit = JudgeAudit(scope, equipment) if scope.study.judged else None
         findings = investigate(scope.study, PipelineLab(scope, equipment), audit)
@@ -33,7 +36,10 @@ def measure(
     notes = list(report.notes)
     if inseparable := equipment.runner.workers.not_separated:
         notes.append(Note(kind="not_separated", items=list(inseparable.values())))
-    return report.model_copy(update={"notes": notes, "usage": usage_of(equipment)})
+    if options.ledger:
+        write_ledger(options.ledger, scope, findings.looks)
+    rot = rot_in_chain(scope, findings.looks[None]) if None in findings.looks else []
+    return report.model_copy(update={"notes": notes, "rot": rot, "usage": usage_of(equipment)})
 
 
 def look_at_shard(options: Options, cache: Cache, scope: Scope) -> Usage:

@@ -18,6 +18,8 @@ class Options:
     concurrency: int = 64
     max_calls: int | None = None
     frozen_only: bool = False
+    ledger: Path | None = None
+    """Where to write what each stage received and emitted."""
     shard: tuple[int, int] | None = None
     """This job's number, from 1, and the number of jobs."""
     interpreter: Callable[[Revision], str] | None = None

@@ -44,6 +44,9 @@ def _sentence(note: Note) -> Text:
             return say(template, cases, where)
         case "unscored":
             return say("The scores leave out {} of {} that could not be measured{}.", cases, where, causes)
+        case "unreviewed":
+            template = "Correctness leaves out {} of {} whose labels await {}."
+            return say(template, cases, where, "stageblame fixtures review")
         case "already_failing":
             return say("Already failing at base in {}, so not blocking: {}.", where, names)
         case "withdrawn":

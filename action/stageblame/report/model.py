@@ -9,6 +9,7 @@ from stageblame.values import Json
 Verdict: TypeAlias = Literal["pass", "inconclusive", "regression", "error"]
 Movement: TypeAlias = Literal["worse", "better", "unclear"]
 Where: TypeAlias = Literal["frozen", "in_chain", "end_to_end"]
+RotKind: TypeAlias = Literal["gained", "lost", "presence", "type", "nulls", "mix", "labels", "stale"]
 Interval: TypeAlias = tuple[float, float]
 
 
@@ -151,6 +152,26 @@ class Dilution(Part):
     """What the end-to-end score would gain if the weakest stage were repaired."""
 
 
+class Rot(Part):
+    """One way in which a frozen set differs from what its stage receives. `frozen` and `live` are shares.
+
+    gained, lost, presence  of the inputs that have the key `field`
+    type, nulls, mix        of those in which `field` has the type `value`, is null, or is `value`
+    labels                  of those whose category is `value`
+    stale                   the set has not changed for `days`
+    """
+
+    stage: str | None
+    kind: RotKind
+    field: str = ""
+    value: str | None = None
+    frozen: float | None = None
+    live: float | None = None
+    days: int | None = None
+    new: bool = False
+    """Whether this change makes it so."""
+
+
 class StepReport(Part):
     stage: str
     output: Json = None
@@ -185,6 +206,7 @@ class Note(Part):
     not_measured      the stages in `items` changed, but no set covers them
     strict_set        the set has `count` cases, too few for significance, so each one is strict
     unscored          `count` cases were left out on both sides; `items` has the causes
+    unreviewed        `count` cases have only a proposed label, and do not count towards correctness
     already_failing   the critical cases or floored categories in `items` fail at base too
     withdrawn         a drop did not repeat on fresh draws, which are the ones shown
     drift             the provider's answers had moved since they were cached, so they were drawn again
@@ -201,6 +223,7 @@ class Note(Part):
         "not_measured",
         "strict_set",
         "unscored",
+        "unreviewed",
         "already_failing",
         "withdrawn",
         "drift",
@@ -274,6 +297,7 @@ class Report(Part):
     """For an inconclusive verdict: about how many cases would rule out a drop of 5 points."""
     diagnoses: list[Diagnosis] = []
     dilution: Dilution | None = None
+    rot: list[Rot] = []
     cases: list[CaseReport] = []
     notes: list[Note] = []
     judge: JudgeReport | None = None

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from stageblame.report import caveats, figures, findings, judge, readings, sections, tables, wording
+from stageblame.report import caveats, figures, findings, judge, readings, rot, sections, tables, wording
 from stageblame.report.model import Report, Verdict
 from stageblame.report.tables import Table
 from stageblame.report.text import Text, joined, listed, quote, say
@@ -32,7 +32,7 @@ def outline(report: Report) -> Outline:
         findings=findings.findings(report),
         blocks=findings.blocks(report),
         warnings=[*judge.warnings(report.judge), *caveats.warnings(report.notes)],
-        remarks=[*caveats.remarks(report.notes), *judge.remarks(report.judge)],
+        remarks=[*rot.remarks(report.rot) + caveats.remarks(report.notes), *judge.remarks(report.judge)],
         footer=_footer(report),
     )
 

@@ -45,7 +45,8 @@ _PATTERNS: list[tuple[Kind, str]] = [
 ]
 _COMPILED = [(kind, re.compile(pattern)) for kind, pattern in _PATTERNS]
 _NAMES_A_REFERENCE = re.compile(
-    r"\b(order|invoice|ref|reference|tracking|ticket|serial|sku|id)(\W{1,3}(number|no|id|is))*\W{0,4}$", re.I
+    r"\b(order|invoice|ref|reference|tracking|ticket|serial|sku|id)(\W{1,3}(number|no|id|is))*\W{0,4}$",
+    re.IGNORECASE,
 )
 _REFERENCE_FIELD = re.compile(r"order|invoice|tracking|serial|sku|(^|_)(id|ref|reference)$")
 _PHONE_FIELD = re.compile(r"(^|_)((tele|cell)?phone|tel|mobile|fax|msisdn)(_?(number|no))?s?$")

@@ -26,6 +26,8 @@ def measurement_notes(findings: Findings, judge: JudgeReport | None) -> Iterator
         if look.unscored:
             causes = [cause for cause, _ in Counter(look.unscored.values()).most_common(_MOST_CAUSES)]
             yield Note(kind="unscored", stage=name, count=len(look.unscored), items=causes)
+        if waiting := sum(case.awaits_review for case in findings.study.sets[name]):
+            yield Note(kind="unreviewed", stage=name, count=waiting)
         if name in findings.withdrawn:
             yield Note(kind="withdrawn", stage=name)
         if sizes := [len(findings.pairs[measure]) for measure in tiny if measure.set == name]:

@@ -1,0 +1,54 @@
+"""How a frozen set differs from what its stage receives."""
+
+from itertools import groupby
+
+from stageblame.report import figures
+from stageblame.report.model import Rot
+from stageblame.report.text import Text, joined, say
+
+_MOST_SHOWN = 8
+
+
+def describe(rot: Rot) -> Text:
+    field = say("{}", rot.field) if rot.field else say("the input")
+    frozen, live = (say("{}%", figures.points(share or 0, 0)) for share in (rot.frozen, rot.live))
+    against = say("{} of inputs, against {} of the set", live, frozen)
+    match rot.kind:
+        case "gained":
+            return say("{} is new, in {} of inputs", field, live)
+        case "lost":
+            return say("{} is gone, but in {} of the set", field, frozen)
+        case "presence":
+            return say("{} is in {}", field, against)
+        case "nulls":
+            return say("{} is null in {}", field, against)
+        case "type":
+            return say(f"{{}} is {rot.value} in {{}}", field, against)
+        case "mix":
+            return say("{} is {} in {}", field, rot.value or "", against)
+        case "labels":
+            return say("{} is the answer to {}", rot.value or "", against)
+        case "stale":
+            return say("the set was last changed {} ago", figures.counted(rot.days or 0, "day"))
+
+
+def remarks(found: list[Rot]) -> list[Text]:
+    """A sentence for each set, first for what this change does to it."""
+    sentences = []
+    for (is_new, stage), group in groupby(
+        sorted(found, key=lambda rot: not rot.new), lambda r: (r.new, r.stage)
+    ):
+        parts = [describe(rot) for rot in group]
+        if len(parts) > _MOST_SHOWN:
+            parts[_MOST_SHOWN - 1 :] = [say("and {} more", figures.number(len(parts) - _MOST_SHOWN + 1))]
+        template = (
+            "This change makes the input of {} unlike its frozen set: {}."
+            if is_new
+            else "The frozen set of {} no longer looks like its input in the chain: {}."
+        )
+        sentences.append(say(template, stage or "", joined("; ", parts)))
+    if sentences:
+        sentences[-1] += say(
+            " A frozen score rests on its set, which {} refreshes.", "stageblame fixtures sample"
+        )
+    return sentences

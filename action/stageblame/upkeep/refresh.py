@@ -1,0 +1,85 @@
+"""Merge a sample into a set, keeping every label that someone has confirmed."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from stageblame.datasets.case import PROPOSED
+from stageblame.upkeep.rot import RARE
+from stageblame.upkeep.sampling import Drawn, case_id
+from stageblame.upkeep.set_file import Row, SetFile
+from stageblame.upkeep.shapes import Path, dotted, nodes
+from stageblame.values import Json
+
+
+@dataclass(frozen=True)
+class Refresh:
+    """What a set would become. Nothing is written until `save`."""
+
+    file: SetFile
+    rows: Mapping[str, Row]
+    drawn: int
+    replaced: int
+    """Personal values in the new cases."""
+    kept: int
+    """Confirmed cases outside the sample that stay, and `pruned` those that go."""
+    pruned: int
+    gained: Sequence[str]
+    lost: Sequence[str]
+
+    @property
+    def awaiting_review(self) -> int:
+        return sum(PROPOSED in row and row.get("expect") is None for row in self.rows.values())
+
+    def save(self) -> None:
+        self.file.save(self.rows)
+
+
+def merge(
+    sample: Sequence[Drawn], file: SetFile, current: SetFile, name_of: Callable[[Json], str], *, prune: bool
+) -> Refresh:
+    """`current` is the set that the config names, which may be `file` itself."""
+    known: dict[str, tuple[str, Row]] = {}
+    # Later entries win: a label over a proposal, then the file's own case, then an exact match.
+    for awaits in (True, False):
+        for source in (current, file):
+            cases = [case for case in source.cases if case.awaits_review == awaits]
+            for name in (name_of, case_id):
+                known |= {name(case.input): (case.id, source.rows[case.id]) for case in cases}
+    own = {case_id(case.input): case.id for case in file.cases}
+    confirmed = {case.id: file.rows[case.id] for case in file.cases if not case.awaits_review}
+    rows: dict[str, Row] = {}
+    replaced = 0
+    for drawn in sample:
+        name = case_id(drawn.input)
+        if name in known:
+            id, row = known[name]
+            is_taken = id in rows or (id in file.rows and file.rows[id]["input"] != row["input"])
+            id = own.get(case_id(row["input"]), name if is_taken else id)
+        else:
+            id, row = name, {"input": drawn.input, PROPOSED: drawn.proposed}
+            row |= {"tags": [RARE]} if drawn.is_rare else {}
+            replaced += drawn.replaced
+        while id in rows or (id in confirmed and name not in known):  # its input was edited by hand
+            id += "+"
+        rows[id] = confirmed.get(id) or {"id": id} | row | {"id": id}
+    others = {id: row for id, row in confirmed.items() if id not in rows}
+    old_keys = _keys(case.input for case in file.cases or current.cases)
+    new_keys = _keys(drawn.input for drawn in sample) if old_keys else set()
+    return Refresh(
+        file=file,
+        rows=rows if prune else others | rows,
+        drawn=len(rows),
+        replaced=replaced,
+        kept=0 if prune else len(others),
+        pruned=len(others) if prune else 0,
+        gained=_outermost(new_keys - old_keys),
+        lost=_outermost(old_keys - new_keys),
+    )
+
+
+def _keys(inputs: Iterable[Json]) -> set[Path]:
+    return {path for given in inputs for path, _ in nodes(given)}
+
+
+def _outermost(paths: set[Path]) -> list[str]:
+    return sorted(dotted(path) for path in paths if path[:-1] not in paths)
