@@ -174,7 +174,7 @@ def test_the_command_to_reproduce_is_quoted_for_a_shell():
     assert "\nstageblame check --config 'my app/$x.toml' --base abc --frozen-only\n" in render_markdown(shown)
 
 
-@pytest.mark.parametrize("limit", [65_000, 20_000, 5_000, 2_000, 1_200, 800])
+@pytest.mark.parametrize("limit", [65_000, 20_000, 5_000, 2_000, 1_200, 950])
 def test_a_long_comment_is_shortened_and_says_so_but_keeps_its_verdict_and_table(limit):
     shown = two_edits(cases=everywhere("🙂" * 5000).cases * 100)
     heading, table, *_ = render_markdown(two_edits()).split("\n\n")

@@ -9,7 +9,7 @@ import click
 
 from stageblame.errors import StageblameError
 
-COMMANDS = ["check", "plan", "run", "explain", "fixtures", "init", "demo"]
+COMMANDS = ["check", "plan", "run", "explain", "fixtures", "judge", "init", "demo"]
 """Each is defined in the module of its name, which imports its job only when it runs."""
 
 

@@ -1,7 +1,7 @@
 """How often the judge gives the very grade that a reference grader gave."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
@@ -33,7 +33,7 @@ def agreement(rated: Sequence[Ratings], dimensions: Sequence[str]) -> Agreement:
     Kappa is Cohen's (1960), but with chance taken within each dimension. Pooled, it would give the
     judge credit for knowing that one dimension runs higher than another.
     """
-    by_text = [fmean(ours[name] == its[name] for name in dimensions) for ours, its in rated]
+    by_text = [matched(text, dimensions) for text in rated]
     rate, chance = fmean(by_text), fmean(_chance(rated, name) for name in dimensions)
     return Agreement(
         texts=len(rated),
@@ -42,6 +42,10 @@ def agreement(rated: Sequence[Ratings], dimensions: Sequence[str]) -> Agreement:
         kappa=(rate - chance) / (1 - chance) if chance < 1 else None,
         lean=fmean(its[name] - ours[name] for ours, its in rated for name in dimensions),
     )
+
+
+def matched(text: Ratings, dimensions: Iterable[str]) -> float:
+    return fmean(text.reference[name] == text.judge[name] for name in dimensions)
 
 
 def _chance(rated: Sequence[Ratings], dimension: str) -> float:

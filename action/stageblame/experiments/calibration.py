@@ -24,6 +24,7 @@ from stageblame.values import digest
 Status: TypeAlias = Literal["calibrated", "uncalibrated", "overdue", "failing", "unchecked"]
 
 MONTHLY_TEXTS = 40
+TREND_MONTHS = 12
 FEWEST_TEXTS = 10
 """Fewer graded texts than this calibrate nothing."""
 
@@ -37,17 +38,24 @@ class Reference:
     """Newest first."""
 
     @property
+    def texts(self) -> list[GradedText]:
+        return [text for graded in self.months.values() for text in graded]
+
+    @property
     def recent(self) -> list[GradedText]:
         """The newest months that make up a full sample. Older texts would hide a change of style."""
-        texts: list[GradedText] = []
+        distinct: dict[str, GradedText] = {}
         for graded in self.months.values():
-            if len(texts) < MONTHLY_TEXTS:
-                texts += graded
-        return texts
+            if len(distinct) >= MONTHLY_TEXTS:
+                break
+            for text in graded:
+                distinct.setdefault(digest(text.input, text.expect, text.output), text)
+        return list(distinct.values())
 
-    def is_overdue(self, today: date) -> bool:
+    @property
+    def is_overdue(self) -> bool:
         """A whole month has gone by with no grades. Synthetic ones were never a monthly duty."""
-        last_month = f"{today.replace(day=1) - timedelta(days=1):%Y-%m}"
+        last_month = f"{date.fromisoformat(f'{this_month()}-01') - timedelta(days=1):%Y-%m}"
         return self.by != "synthetic" and max(self.months) < last_month
 
 
@@ -60,8 +68,8 @@ class Standing:
     """Why the judge is unchecked."""
 
 
-def today() -> date:
-    return datetime.now(UTC).date()
+def this_month() -> str:
+    return f"{datetime.now(UTC):%Y-%m}"
 
 
 def reference_of(pipeline: Pipeline) -> Reference | None:
@@ -72,7 +80,7 @@ def reference_of(pipeline: Pipeline) -> Reference | None:
             months = defaultdict(list)
             for text in sorted(texts, key=lambda text: text.month, reverse=True):
                 months[text.month].append(text)
-            return Reference(grader, dict(months))
+            return Reference(grader, dict(list(months.items())[:TREND_MONTHS]))
     return None
 
 
@@ -81,7 +89,7 @@ def standing(reference: Reference, rated: Mapping[str, Ratings], pipeline: Pipel
     found = agreement_on(reference.recent, rated, list(pipeline.config.rubric))
     if found.rate + 1e-9 < pipeline.config.judge.min_agreement:
         return Standing("failing", reference, found)
-    return Standing("overdue" if reference.is_overdue(today()) else "calibrated", reference, found)
+    return Standing("overdue" if reference.is_overdue else "calibrated", reference, found)
 
 
 def agreement_on(

@@ -57,6 +57,10 @@ def p_value(p: float) -> Text:
     return say("<0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}")
 
 
+def decimal(value: float, sign: str = "-") -> Text:
+    return say(f"{value:{sign}z.2f}".replace("-", "−"))
+
+
 def percent(share: float) -> Text:
     return say(f"{share * 100:g}%")
 

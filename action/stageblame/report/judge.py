@@ -4,23 +4,21 @@ from collections.abc import Iterator
 
 from stageblame.report import figures
 from stageblame.report.model import Agreement, Comparison, JudgeReport
-from stageblame.report.text import Text, joined, quote, say, strong
+from stageblame.report.text import Text, quote, say, strong
 
-GRADES_BY = {"person": "people's grades", "model": "model-labelled grades", "synthetic": "synthetic grades"}
-_SOURCE = {"person": "", "model": "model-labelled", "synthetic": "synthetic"}
+_GRADES_BY = {"person": "people's grades", "model": "model-labelled grades", "synthetic": "synthetic grades"}
+_SOURCE = {"person": "", "model": "model-labelled", "synthetic": "synthetic grades"}
 
 
-def beside(judge: JudgeReport, comparison: Comparison) -> Text:
-    """In short pieces, which a narrow table can stack."""
-    status = Text() if judge.status == "calibrated" else say(f"judge {judge.status}")
-    if judge.agreement is None or judge.graded_by is None:
-        return status
-    rate = judge.agreement.rate
-    blurred = comparison.delta and abs(comparison.delta) <= 1 - rate + 1e-9
-    agrees = say("agreement {}", _percent(rate))
-    return joined(
-        "; ", [agrees, say(_SOURCE[judge.graded_by]), say("within disagreement" if blurred else ""), status]
-    )
+def beside(judge: JudgeReport, comparison: Comparison) -> tuple[Text, ...]:
+    words = []
+    if judge.agreement and judge.graded_by:
+        words += [f"agreement {_percent(judge.agreement.rate)}", _SOURCE[judge.graded_by]]
+        if comparison.delta and abs(comparison.delta) <= 1 - judge.agreement.rate + 1e-9:
+            words.append("within disagreement")
+    if judge.status != "calibrated":
+        words.append(f"judge {judge.status}")
+    return tuple(say(each) for each in words if each)
 
 
 def agreement(found: Agreement) -> Text:
@@ -33,7 +31,7 @@ def measured(judge: JudgeReport) -> Text:
     assert judge.agreement
     assert judge.graded_by
     texts = figures.counted(judge.agreement.texts, "text")
-    return say("matches {} of {} on {}", agreement(judge.agreement), say(GRADES_BY[judge.graded_by]), texts)
+    return say("matches {} of {} on {}", agreement(judge.agreement), say(_GRADES_BY[judge.graded_by]), texts)
 
 
 def status(judge: JudgeReport) -> Text:

@@ -116,8 +116,8 @@ def _table(table: Table) -> str:
 
 def _cell(cell: Cell) -> str:
     text = _TONE_ICONS[cell.tone] + inline(cell.text)
-    if cell.aside:
-        text += f"<br><sub>({inline(cell.aside)})</sub>"
+    small = [say("({})", cell.aside), *cell.notes] if cell.aside else cell.notes
+    text += "".join(f"<br><sub>{inline(line)}</sub>" for line in small)
     # A pipe ends the cell even inside a code span.
     return text.replace("|", r"\|")
 

@@ -16,6 +16,8 @@ class Cell(NamedTuple):
     aside: Text = Text()
     """Goes in brackets, beside the text or under it."""
     tone: Tone = "plain"
+    notes: tuple[Text, ...] = ()
+    """A few words each, in small print under the rest."""
 
 
 class Column(NamedTuple):
@@ -90,7 +92,7 @@ def _judged(cell: Cell, report: Report, comparison: Comparison | None) -> Cell:
     """With the judge's agreement, if `comparison` is a score that it gave."""
     if not (report.judge and comparison):
         return cell
-    return cell._replace(aside=joined("; ", [cell.aside, judge.beside(report.judge, comparison)]))
+    return cell._replace(notes=judge.beside(report.judge, comparison))
 
 
 def result(report: Report, stage: StageReport) -> Cell:

@@ -9,7 +9,18 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table as RichTable
 from rich.text import Text as RichText
 
-from stageblame.report import cases, caveats, explaining, planning, readings, sections, tables
+from stageblame.report import (
+    calibration,
+    cases,
+    caveats,
+    explaining,
+    judge,
+    planning,
+    readings,
+    sections,
+    tables,
+)
+from stageblame.report.calibration import Calibration
 from stageblame.report.explanation import Explanation
 from stageblame.report.model import Plan, Report
 from stageblame.report.outline import outline, revisions
@@ -38,6 +49,14 @@ def print_plan(plan: Plan) -> None:
 def print_explanation(explanation: Explanation) -> None:
     console = _console()
     _print(console, _explanation(explanation, console.width))
+
+
+def print_calibration(found: Calibration) -> None:
+    console = _console()
+    drawn = [_table(table, console.width) for table in calibration.tables(found)]
+    footer = _rich(say("{} · {}", found.judge.model, sections.calls(found.usage)), "dim")
+    heading = _rich(judge.status(found.judge), "bold")
+    _print(console, [heading, *drawn, *map(_rich, calibration.remarks(found)), footer])
 
 
 def _report(report: Report, width: int) -> Iterator[RenderableType]:
@@ -177,4 +196,7 @@ def _row_as_list(table: Table, row: list[Cell]) -> Group:
 
 def _cell(cell: Cell, separator: str) -> RichText:
     text = _rich(cell.text, _TONE_STYLES[cell.tone])
-    return RichText.assemble(text, separator, _rich(say("({})", cell.aside), "dim")) if cell.aside else text
+    lines = [text, _rich(say("({})", cell.aside), "dim")] if cell.aside else [text]
+    return RichText("\n").join(
+        [RichText(separator).join(lines), *(_rich(note, "dim") for note in cell.notes)]
+    )

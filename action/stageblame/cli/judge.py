@@ -1,0 +1,91 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from stageblame.cli import options
+
+_EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_EXIT_CODES = {"calibrated": 0, "overdue": 0, "failing": 1, "uncalibrated": 2}
+
+
+@click.group()
+def judge() -> None:
+    """Check the judge against a person's grades."""
+
+
+@judge.command()
+@click.argument("ledger", type=_EXISTING_FILE, required=False)
+@options.config
+@click.option(
+    "--size", type=click.IntRange(1), default=40, show_default=True, metavar="N", help="Texts a month."
+)
+@click.option("--keep-personal-data", is_flag=True, help="Do not replace addresses, numbers and keys.")
+@options.calls
+def sample(ledger: Path | None, size: int, keep_personal_data: bool, **chosen: Any) -> None:
+    """Draw this month's outputs to grade, from the fixtures or a LEDGER."""
+    from stageblame.jobs import judge as job
+    from stageblame.jobs.options import Options
+
+    added, file = job.sample(Options(**chosen), ledger, size, anonymised=not keep_personal_data)
+    _tell(added, f"added to {file.path}", len(file.waiting()))
+
+
+@judge.command()
+@options.config
+@click.option("--to-csv", type=options.FILE, help="Write the ungraded texts to a spreadsheet instead.")
+@click.option("--from-csv", type=_EXISTING_FILE, help="Take the grades from that spreadsheet.")
+@click.option(
+    "--by",
+    type=click.Choice(["person", "model", "synthetic"]),
+    default="person",
+    show_default=True,
+    help="Who or what gave the grades.",
+)
+def review(config: Path, to_csv: Path | None, from_csv: Path | None, by: Any) -> None:
+    """Grade the drawn outputs, one key for each dimension."""
+    from stageblame.jobs.judge import grades_file
+    from stageblame.jobs.options import Options
+    from stageblame.upkeep import judge_grades
+
+    if to_csv and from_csv:
+        raise click.UsageError("Give --to-csv or --from-csv, not both.")
+    if to_csv and to_csv.exists():
+        raise click.UsageError(f"{to_csv} exists, and may hold grades. Remove it, or give another name.")
+    file = grades_file(Options(config))
+    if to_csv:
+        _tell(judge_grades.export_sheet(file, to_csv), f"written to {to_csv}")
+    else:
+        graded = judge_grades.import_sheet(file, from_csv, by) if from_csv else judge_grades.review(file, by)
+        _tell(graded, f"graded in {file.path}", len(file.waiting()))
+
+
+@judge.command()
+@options.config
+@options.head
+@click.option("--candidate", metavar="MODEL", help="Compare with this model, or with another config's judge.")
+@options.calls
+@options.json_file
+def calibrate(candidate: str | None, json_file: Path | None, **chosen: Any) -> None:
+    """Measure how often the judge agrees with the grades.
+
+    Exits 1 when that is under the minimum, and 2 when it could not measure.
+    """
+    from stageblame.cli.output import save
+    from stageblame.jobs import judge as job
+    from stageblame.jobs.options import Options
+    from stageblame.report.terminal import print_calibration
+
+    calibration = job.calibrate(Options(**chosen), candidate)
+    print_calibration(calibration)
+    if json_file:
+        save(json_file, calibration.model_dump_json(indent=2) + "\n")
+    raise SystemExit(_EXIT_CODES[calibration.judge.status])
+
+
+def _tell(count: int, done: str, waiting: int = 0) -> None:
+    from stageblame.report.figures import counted
+    from stageblame.report.text import inert, visible
+
+    left = f" {waiting:,} left to grade with `stageblame judge review`." if waiting else ""
+    click.echo(inert(visible(f"{counted(count, 'text')} {done}.{left}")))
