@@ -58,6 +58,17 @@ def test_a_repair_gets_no_credit_for_a_run_that_recovers_anyway(project, toy):
     assert only_run(project.explain("--evidence", "replay"))["stage"] == "reply"
 
 
+def test_by_default_a_miss_that_good_runs_share_is_not_blamed(project, toy):
+    toy.edit("read", 'out["fact"] = "harmlessly reworded"')
+    toy.edit("sort", WRONG_LABEL)
+    run = only_run(project.explain())
+    assert (run["stage"], run["evidence"]) == ("sort", "replay")
+
+    toy.edit("reply", 'if n == 1: out["answer"] = "wrong whatever it is given"', at="two")
+    toy.change_case("integration.jsonl", "i1", expect={"read": {"fact": "kept"}, "reply": ["unmet"]})
+    assert only_run(project.explain())["stage"] is None
+
+
 def test_a_partial_label_repairs_its_keys_and_keeps_the_others(project, toy):
     toy.edit("sort", WRONG_LABEL)
     expect = {"read": {"n": 1}, "sort": "odd", "reply": {"answer": "odd"}}
@@ -91,6 +102,12 @@ def test_an_outage_in_the_first_runs_is_an_error_and_not_a_low_score(project, to
     result = project.explain()
     assert (result.exit_code, result.report["runs"]) == (2, [])
     assert "1 of 4 cases in the integration set could not be scored" in result.stderr
+
+
+def test_a_run_with_no_label_for_its_result_is_counted_apart(project, toy):
+    toy.change_case("integration.jsonl", "i1", expect={"read": {"n": 1}})
+    result = project.explain()
+    assert (result.report["scored"], "1 run was left out: no label" in result.stdout) == (3, True)
 
 
 def test_runs_that_nothing_scores_are_an_error(project, toy):

@@ -92,6 +92,15 @@ def test_a_cap_that_stops_the_replay_leaves_a_delayed_fault_unnamed(one_of_each_
     assert (named["long proof"], named["unapproved claim"]) == (None, "draft")
 
 
+def test_the_ledger_of_a_run_is_explained_as_the_run_itself_is(one_of_each_fault, tmp_path):
+    one_of_each_fault.run("--ledger", tmp_path / "ledger.jsonl")
+    recorded = one_of_each_fault.explain("--ledger", tmp_path / "ledger.jsonl")
+    live = one_of_each_fault.explain("--evidence", "self-grades")
+
+    assert recorded.report["totals"]["by_stage"], recorded.stderr
+    assert recorded.report["totals"] == live.report["totals"]
+
+
 def test_run_check_and_explain_show_what_self_grading_costs(one_of_each_fault, tmp_path):
     project = one_of_each_fault
     project.edit("stageblame.toml", 'owner = "research"', "self_grade = false")

@@ -15,7 +15,7 @@ Evidence: TypeAlias = Literal["self-grades", "labels", "replay", "failure"]
 
 
 @dataclass(frozen=True)
-class LowRun:
+class Run:
     id: str
     score: float
     dimensions: Mapping[str, float]
@@ -43,7 +43,7 @@ def low_dimensions(scores: Mapping[str, float], below: float) -> dict[str, float
     return {name: scores[name] for name in sorted(scores, key=scores.__getitem__) if scores[name] < below}
 
 
-def by_self_grades(run: LowRun) -> Clue | None:
+def by_self_grades(run: Run) -> Clue | None:
     own = {stage: _self_grades(step) for stage, step in run.steps.items()}
     if not any(dimension in grades for grades in own.values() for dimension in run.dimensions):
         return None
@@ -75,7 +75,7 @@ def where_doubt_begins(scores: Mapping[str, float | None], final: float) -> list
     return suspects
 
 
-def by_labels(run: LowRun, below: float) -> Clue | None:
+def by_labels(run: Run, below: float) -> Clue | None:
     checked = [stage for stage, step in run.steps.items() if step.grade]
     for stage, step in run.steps.items():
         if isinstance(step.outcome, Failure):
@@ -88,7 +88,7 @@ def by_labels(run: LowRun, below: float) -> Clue | None:
     return Clue("labels", "no stage misses its label") if checked else None
 
 
-def by_failure(run: LowRun) -> Clue | None:
+def by_failure(run: Run) -> Clue | None:
     for stage, step in run.steps.items():
         if isinstance(step.outcome, Failure):
             return Clue("failure", f"{stage} gave no usable output: {step.outcome.reason}", stage)

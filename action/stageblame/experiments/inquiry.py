@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
 from stageblame.evidence.levels import TOLERATED_UNSCORED
 from stageblame.experiments.attribution import (
     Clue,
     Evidence,
-    LowRun,
+    Run,
     by_failure,
     by_labels,
     by_self_grades,
@@ -17,7 +18,7 @@ from stageblame.experiments.attribution import (
 from stageblame.experiments.investigation import investigate
 from stageblame.experiments.lab import Equipment, PipelineLab
 from stageblame.experiments.notebook import Notebook, Undecided
-from stageblame.experiments.replay import calls_to_confirm, departs_before, replay
+from stageblame.experiments.replay import calls_to_confirm, departures, replay
 from stageblame.experiments.scope import Scope
 from stageblame.experiments.study import BASE, CHAIN_COMPLETES, END_TO_END, FIRST_DRAW, Result, Trial
 from stageblame.running.outcomes import Failure
@@ -28,22 +29,22 @@ class Inquiry:
     """The low-scoring runs, and what is known of each so far."""
 
     scored: int = 0
-    low: list[LowRun] = field(default_factory=list)
+    low: list[Run] = field(default_factory=list)
     clues: dict[str, list[Clue]] = field(default_factory=dict)
     """By run, in the order in which they were found. A later one outranks an earlier."""
     contested: set[str] = field(default_factory=set)
-    """Runs whose stage is named, but only until a replay has tested the stages before it."""
+    """Runs in which cheaper evidence names a stage, but only replay can settle it."""
     unscored: Counter[str] = field(default_factory=Counter)
     """The runs that have no score, by cause."""
     errors: list[str] = field(default_factory=list)
     replay_calls: int = 0
     """About what it would take to check by replay the runs that cheaper evidence settled."""
 
-    def add(self, run: LowRun, clue: Clue | None) -> None:
+    def add(self, run: Run, clue: Clue | None) -> None:
         if clue:
             self.clues.setdefault(run.id, []).append(clue)
 
-    def naming(self, run: LowRun) -> Clue | None:
+    def naming(self, run: Run) -> Clue | None:
         naming = None
         for clue in self.clues.get(run.id, ()):
             if clue.stage:
@@ -52,7 +53,7 @@ class Inquiry:
                 naming = None
         return None if run.id in self.contested else naming
 
-    def unsettled(self) -> list[LowRun]:
+    def unsettled(self) -> list[Run]:
         return [run for run in self.low if not self.naming(run)]
 
     def name_failures(self) -> None:
@@ -69,12 +70,19 @@ def inquire(scope: Scope, equipment: Equipment, evidence: Sequence[Evidence], be
     if findings.errors:
         return Inquiry(errors=findings.errors)
     look = findings.looks[None]
+    low = {case for case, result in look.head.items() if _is_low(result, below)}
+    runs = [
+        _run(case, result, below)
+        for case, result in look.head.items()
+        if case in low or END_TO_END in result.scores
+    ]
+    unlabelled = ["no label says what its result should be"] * (len(look.head) - len(runs))
     inquiry = Inquiry(
-        scored=sum(END_TO_END in result.scores or _is_low(result, below) for result in look.head.values()),
-        low=[_low_run(case, result, below) for case, result in look.head.items() if _is_low(result, below)],
-        unscored=Counter(look.unscored.values()),
+        scored=len(runs),
+        low=[run for run in runs if run.id in low],
+        unscored=Counter([*look.unscored.values(), *unlabelled]),
     )
-    follow_up = _FollowUp(scope, inquiry, below)
+    follow_up = _FollowUp(scope, inquiry, below, [run for run in runs if run.id not in low])
     try:
         for kind in evidence:
             if kind == "self-grades":
@@ -96,22 +104,23 @@ def inquire(scope: Scope, equipment: Equipment, evidence: Sequence[Evidence], be
 class _FollowUp:
     """The evidence that takes further calls, gathered only for the runs that are still unsettled."""
 
-    def __init__(self, scope: Scope, inquiry: Inquiry, below: float) -> None:
+    def __init__(self, scope: Scope, inquiry: Inquiry, below: float, ended_well: Sequence[Run]) -> None:
         self._fixtures = scope.sets[None]
         self._inquiry = inquiry
         self._below = below
+        self._harmless = {stage for run in ended_well for stage in departures(run, self._fixtures)}
         self._lost: list[str] = []
 
     def read_labels(self, book: Notebook) -> None:
         trials = {run.id: [Trial(None, run.id, BASE, FIRST_DRAW)] for run in self._inquiry.unsettled()}
         for run, (result,) in self._results(book, "labels", "scoring each stage on its label", trials):
-            self._inquiry.add(run, by_labels(_low_run(run.id, result, self._below), self._below))
+            self._inquiry.add(run, by_labels(_run(run.id, result, self._below), self._below))
 
     def replay(self, book: Notebook) -> None:
         self.contest()
         runs = self._inquiry.unsettled()
         replays = {run.id: replay(run, self._fixtures, book.lab.inseparable) for run in runs}
-        answers: list[tuple[LowRun, list[bool] | None]] = [(run, None) for run in runs]
+        answers: list[tuple[Run, list[bool] | None]] = [(run, None) for run in runs]
         while answers:
             trials = {}
             for run, recovered in answers:
@@ -119,8 +128,9 @@ class _FollowUp:
                 try:
                     wanted = next(steps) if recovered is None else steps.send(recovered)
                 except StopIteration as done:
+                    if done.value.stage or not self._may_be_harmless(run):
+                        self._inquiry.contested.discard(run.id)
                     self._inquiry.add(run, done.value)
-                    self._inquiry.contested.discard(run.id)
                 else:
                     trials[run.id] = [Trial(None, run.id, arm, f"replay {draw}") for arm, draw in wanted]
             answers = [
@@ -129,14 +139,21 @@ class _FollowUp:
             ]
 
     def contest(self) -> None:
-        self._inquiry.contested.update(
-            run.id for run, stage in self._not_replayed() if departs_before(run, stage, self._fixtures)
-        )
+        """An earlier output that differs from its label may look sound, and yet be what hurts later."""
+        for run, stage in self._not_replayed():
+            earlier = takewhile(stage.__ne__, run.steps)
+            if departures(run, self._fixtures).intersection(earlier) or self._may_be_harmless(run):
+                self._inquiry.contested.add(run.id)
 
     def calls_to_replay(self) -> int:
         return sum(calls_to_confirm(run, stage, self._fixtures) for run, stage in self._not_replayed())
 
-    def _not_replayed(self) -> Iterator[tuple[LowRun, str]]:
+    def _may_be_harmless(self, run: Run) -> bool:
+        """Whether labels name a stage that also departs from its label in runs that end well."""
+        clues = self._inquiry.clues.get(run.id, ())
+        return any(clue.evidence == "labels" and clue.stage in self._harmless for clue in clues)
+
+    def _not_replayed(self) -> Iterator[tuple[Run, str]]:
         """The runs that cheaper evidence settled, each with the stage that it named."""
         for run in self._inquiry.low:
             naming, clues = self._inquiry.naming(run), self._inquiry.clues.get(run.id, ())
@@ -145,7 +162,7 @@ class _FollowUp:
 
     def _results(
         self, book: Notebook, evidence: Evidence, purpose: str, trials: Mapping[str, Sequence[Trial]]
-    ) -> list[tuple[LowRun, list[Result]]]:
+    ) -> list[tuple[Run, list[Result]]]:
         """Of the runs whose trials were all scored. A lost trial is neither a recovery nor a fault."""
         book.run(purpose, (trial for each in trials.values() for trial in each))
         measured = []
@@ -177,14 +194,14 @@ def _is_low(result: Result, below: float) -> bool:
     return worst < below or not result.scores[CHAIN_COMPLETES]
 
 
-def _low_run(case: str, result: Result, below: float) -> LowRun:
+def _run(case: str, result: Result, below: float) -> Run:
     end = result.steps.get(None)
     if end is None:
         why: str | None = "the last stage was skipped"
     else:
         why = end.outcome.reason if isinstance(end.outcome, Failure) else end.grade and end.grade.why
     steps = {stage: step for stage, step in result.steps.items() if stage}
-    return LowRun(case, result.scores.get(END_TO_END, 0), low_dimensions(_judged(result), below), why, steps)
+    return Run(case, result.scores.get(END_TO_END, 0), low_dimensions(_judged(result), below), why, steps)
 
 
 def _judged(result: Result) -> Mapping[str, float]:

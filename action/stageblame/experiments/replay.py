@@ -8,7 +8,7 @@ from collections.abc import Collection, Generator, Iterator
 from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 from stageblame.evidence.levels import RELIABLE_DRAWS
-from stageblame.experiments.attribution import Clue, LowRun, narrowed, with_unchecked_before
+from stageblame.experiments.attribution import Clue, Run, narrowed, with_unchecked_before
 from stageblame.experiments.study import Arm
 from stageblame.experiments.yardstick import FixtureSet
 from stageblame.running.outcomes import Answer
@@ -43,7 +43,7 @@ class Tally(NamedTuple):
         return "at fault" if lead >= DECISIVE_LEAD else "unsure"
 
 
-def replay(run: LowRun, fixtures: FixtureSet, inseparable: Collection[str]) -> Replay[Clue]:
+def replay(run: Run, fixtures: FixtureSet, inseparable: Collection[str]) -> Replay[Clue]:
     """Repairing any stage after the fault recovers the run too, so the earliest is the one to name."""
     # A fresh draw cannot clear a stage: one that is always wrong on this input is wrong again.
     checked = {stage for stage in run.steps if _repair(run, stage, fixtures) is not MISSING}
@@ -70,12 +70,12 @@ def replay(run: LowRun, fixtures: FixtureSet, inseparable: Collection[str]) -> R
     return Clue("replay", "no one stage's repair or fresh draw recovers the run")
 
 
-def departs_before(run: LowRun, stage: str, fixtures: FixtureSet) -> bool:
-    """Whether an earlier output differs from its label. It may look sound, and yet be what hurts later."""
-    return any(probe.changed.repaired and stage not in probe.control.kept for probe in _probes(run, fixtures))
+def departures(run: Run, fixtures: FixtureSet) -> set[str]:
+    """The stages whose output a repair would change."""
+    return {probe.stage for probe in _probes(run, fixtures) if probe.changed.repaired}
 
 
-def calls_to_confirm(run: LowRun, stage: str, fixtures: FixtureSet) -> int:
+def calls_to_confirm(run: Run, stage: str, fixtures: FixtureSet) -> int:
     """What a replay takes with an empty cache, if it finds `stage` at fault and meets no noise."""
     is_judged = fixtures.rulers[None].metric.type == "rubric"
 
@@ -91,7 +91,7 @@ def calls_to_confirm(run: LowRun, stage: str, fixtures: FixtureSet) -> int:
     )
 
 
-def _probes(run: LowRun, fixtures: FixtureSet) -> Iterator[Probe]:
+def _probes(run: Run, fixtures: FixtureSet) -> Iterator[Probe]:
     """A repair from the label where that changes the output, and otherwise a fresh draw."""
     earlier: frozenset[str] = frozenset()
     for stage, step in run.steps.items():
@@ -115,7 +115,7 @@ def _measure(probe: Probe) -> Replay[Tally]:
     return tally
 
 
-def _repair(run: LowRun, stage: str, fixtures: FixtureSet) -> object:
+def _repair(run: Run, stage: str, fixtures: FixtureSet) -> object:
     ruler, outcome = fixtures.rulers[stage], run.steps[stage].outcome
     if not isinstance(outcome, Answer):
         return MISSING

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from stageblame.changes.pipeline import Pipeline
 from stageblame.config.schema import Config, Metric
 from stageblame.evidence.levels import TOLERATED_UNSCORED
-from stageblame.experiments.attribution import Clue, LowRun, by_self_grades, low_dimensions
+from stageblame.experiments.attribution import Clue, Run, by_self_grades, low_dimensions
 from stageblame.experiments.inquiry import Inquiry
 from stageblame.experiments.lab import Equipment
 from stageblame.experiments.study import FIRST_DRAW, Step
@@ -135,7 +135,7 @@ class ProductionRuns:
             return
         steps = _steps(recorded, self._pipeline.config, rubric)
         why = recorded.error and redact(recorded.error)
-        run = LowRun(name, fmean(scores.values()) if scores else 0, dimensions, why, steps)
+        run = Run(name, fmean(scores.values()) if scores else 0, dimensions, why, steps)
         self._inquiry.low.append(run)
         clue = by_self_grades(run)
         if dimensions and not clue:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from stageblame.config.schema import Config
-from stageblame.experiments.attribution import LowRun
+from stageblame.experiments.attribution import Run
 from stageblame.experiments.inquiry import Inquiry
 from stageblame.report.explanation import ExplainedRun, Explanation, Finding, Totals
 from stageblame.report.model import Usage
@@ -31,7 +31,7 @@ def build_explanation(
     )
 
 
-def _explained(run: LowRun, inquiry: Inquiry, owners: Mapping[str, str | None]) -> ExplainedRun:
+def _explained(run: Run, inquiry: Inquiry, owners: Mapping[str, str | None]) -> ExplainedRun:
     naming = inquiry.naming(run)
     return ExplainedRun(
         id=run.id,
