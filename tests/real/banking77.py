@@ -64,10 +64,10 @@ def reword_the_router(project):
     )
 
 
-def swap_two_labels_in_the_examples(project):
-    first, second, spare = '"card_arrival"', '"exchange_rate"', '"spare"'
-    for old, new in [(first, spare), (second, first), (spare, second)]:
-        project.edit("classify.yaml", old, new)
+def drop_the_classifiers_examples(project):
+    prompt = project.root / "classify.yaml"
+    *lines, query = prompt.read_text("utf-8").splitlines(keepends=True)
+    prompt.write_text("".join(line for line in lines if not line.startswith("- {")) + query, "utf-8")
 
 
 def check(project, cache, title):
@@ -87,8 +87,8 @@ def check_both_pull_requests(project, cache):
     assert exit_code == 0, "the harmless edit was blocked, or could not be measured"
     assert report["end_to_end"]["base"] > 0.7, "the model is too weak at base for the test to mean anything"
 
-    swap_two_labels_in_the_examples(project)
-    exit_code, report = check(project, cache, "With the harmful edit: two labels swap in the examples.")
+    drop_the_classifiers_examples(project)
+    exit_code, report = check(project, cache, "With the harmful edit: the classifier loses its examples.")
     assert exit_code == 1, "the harmful edit was not blocked"
     assert report["blamed"] == ["classify"], f"blamed {report['blamed']}, not the harmful edit alone"
     print("\nThe harmless edit passed. The harmful one was blocked, and only it was blamed.")
