@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 
 from stageblame.changes.parts import Difference, Part, differences, setting
 from stageblame.changes.pipeline import Pipeline, with_untracked_config
+from stageblame.changes.renames import renamed_stages
 from stageblame.changes.repository import Repository, Revision
 from stageblame.changes.stage import StageVersion
 from stageblame.changes.workspace import Workspace
@@ -72,7 +73,7 @@ def read_change(
         base_commit=base_revision.commit,
         base_problem=problem,
         head=after,
-        touched=_touched(before.stages if before else {}, after.stages, opened or {}),
+        touched=_touched(before, after.stages, opened or {}),
         wiring=_wiring_changes(before, after) if before else (),
         yardstick=yardstick_changes(before, after) if before else (),
         untracked_config=untracked,
@@ -82,6 +83,8 @@ def read_change(
 def _read_base(revision: Revision, path: str, head: Pipeline) -> Pipeline:
     """Fixtures that head has rewritten are read now: if they are broken, the change may be their repair."""
     base = Pipeline(revision, path).checked()
+    if renamed := renamed_stages(base, head):
+        base = Pipeline(revision, path, renamed)
     at_head = {head.revision.files[file] for file in head.workspace.yardstick_files}
     for written in base.workspace.fixtures:
         if revision.files[base.workspace.resolve(written)] not in at_head:
@@ -114,13 +117,13 @@ def _moved_from(base: Revision, head: Pipeline) -> str | None:
     return max(likeness, key=likeness.__getitem__, default=None)
 
 
-def _touched(
-    base: Mapping[str, StageVersion], head: Mapping[str, StageVersion], opened: Opened
-) -> dict[str, Touch]:
+def _touched(before: Pipeline | None, head: Mapping[str, StageVersion], opened: Opened) -> dict[str, Touch]:
+    base = before.stages if before else {}
+    old_names = {new: old for old, new in before.renamed.items()} if before else {}
     touched = {}
     for name in dict.fromkeys([*head, *base]):
         if name in base and name in head:
-            if found := _stage_changes(base[name], head[name], opened.get(name, ())):
+            if found := _stage_changes(base[name], head[name], opened.get(name, ()), old_names.get(name)):
                 labels, edits, reasons = (_unique(column) for column in zip(*found, strict=True))
                 touched[name] = Touch(name, "kept", labels, reasons, edits)
         else:
@@ -130,7 +133,9 @@ def _touched(
     return touched
 
 
-def _stage_changes(base: StageVersion, head: StageVersion, opened: Collection[str]) -> list[Difference]:
+def _stage_changes(
+    base: StageVersion, head: StageVersion, opened: Collection[str], old_name: str | None
+) -> list[Difference]:
     found = differences(base.dependencies, head.dependencies)
     if not head.spec.prompt or head.parser or head.contract_model or head.grader:
         unexplained = sorted(set(opened) - {difference.label for difference in found})
@@ -142,6 +147,9 @@ def _stage_changes(base: StageVersion, head: StageVersion, opened: Collection[st
     if head.spec.always_run:
         label = f"stages.{head.name}.always_run"
         found.append(Difference(label, label, "always_run is set"))
+    if old_name:
+        label = f"stages.{head.name}.name"
+        found.append(Difference(label, label, f"it was renamed from {old_name}"))
     return found
 
 

@@ -1,6 +1,7 @@
 """A pipeline as it is in one revision."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -24,10 +25,12 @@ NOT_SETTINGS = {
 
 
 class Pipeline:
-    def __init__(self, revision: Revision, path: str) -> None:
+    def __init__(self, revision: Revision, path: str, renamed: Mapping[str, str] | None = None) -> None:
+        """With `renamed`, it reads as if those stages already had their new names."""
         self.revision = revision
         self.path = path
-        self.workspace = Workspace(revision, path)
+        self.renamed = renamed or {}
+        self.workspace = Workspace(revision, path, renamed)
         self.config = self.workspace.config
         self._codebase = Codebase(self.workspace)
         self._functions: dict[str, Code] = {}
@@ -53,7 +56,10 @@ class Pipeline:
         """`fixtures` is a path as the config has it."""
         if fixtures not in self._cases:
             path, data = self.workspace.require(fixtures, *self.workspace.fixtures.get(fixtures, ()))
-            self._cases[fixtures] = read_cases(data, path)
+            cases = read_cases(data, path)
+            if self.renamed and self.config.integration and self.config.integration.fixtures == fixtures:
+                cases = tuple(_with_keys_renamed(case, self.renamed) for case in cases)
+            self._cases[fixtures] = cases
         return self._cases[fixtures]
 
     @cached_property
@@ -144,6 +150,12 @@ def with_untracked_config(revision: Revision, path: str) -> Revision:
     if (ignored := repository.ignored.read(path)) is not None:
         working = working.patched({path: ignored})  # so that its folder is the revision's own
     return revision.supplemented(working, [path, *repository.untracked()])
+
+
+def _with_keys_renamed(case: Case, names: Mapping[str, str]) -> Case:
+    if not isinstance(case.expect, dict):
+        return case
+    return replace(case, expect={names.get(stage, stage): label for stage, label in case.expect.items()})
 
 
 def _is_function(value: str) -> bool:

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Mapping
 from functools import cached_property
 
 from pathspec import GitIgnoreSpec
@@ -12,6 +13,7 @@ from stageblame.changes.paths import join, relative
 from stageblame.changes.repository import Revision
 from stageblame.changes.store import EXECUTABLE
 from stageblame.config.load import line_of, load_config
+from stageblame.config.renaming import with_stages_renamed
 from stageblame.config.schema import Stage
 from stageblame.errors import InputError, StageblameError
 from stageblame.values import digest
@@ -21,7 +23,7 @@ WILDCARD = re.compile(r"[*?\[]")
 
 
 class Workspace:
-    def __init__(self, revision: Revision, path: str) -> None:
+    def __init__(self, revision: Revision, path: str, renamed: Mapping[str, str] | None = None) -> None:
         data = revision.read(path)
         if data is None:
             where = f"commit {revision.commit[:7]}" if revision.commit else "the working tree"
@@ -31,7 +33,8 @@ class Workspace:
         self.revision = revision
         self.path = path
         self.folder = posixpath.dirname(path)
-        self.config = load_config(data, path)
+        config = load_config(data, path)
+        self.config = with_stages_renamed(config, renamed) if renamed else config
         self._data = data
 
     def resolve(self, written: str) -> str:

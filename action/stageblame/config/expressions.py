@@ -1,6 +1,8 @@
-"""Check a JMESPath expression before it meets any data."""
+"""Check and rewrite a JMESPath expression before it meets any data."""
 
-from collections.abc import Iterator, Sequence
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
 
 import jmespath
 from jmespath.exceptions import JMESPathError
@@ -12,6 +14,8 @@ from stageblame.reading import nearest, suggest
 from stageblame.values import Json
 
 _QUOTING = """Write text as 'text', other values as `true` or `5`, and unusual names as "my-name\""""
+_BARE_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+_NAME_OR_LITERAL = re.compile(rf"""{_BARE_NAME.pattern}|(["'`])(?:\\.|(?!\1).)*\1""", re.ASCII | re.DOTALL)
 _CHAINS = (
     "subexpression",
     "index_expression",
@@ -46,7 +50,7 @@ def wiring_problems(
         yield from faults
         return
     known = ["input", *earlier]
-    for name in _roots(jmespath.compile(expression).parsed):
+    for name in roots(expression):
         if name in later:
             fix = "Name only `input` and earlier stages, or reorder the stages"
             yield Problem(location, f"`{expression}` names `{name}`, a later stage or this one", fix)
@@ -55,6 +59,26 @@ def wiring_problems(
             if not nearest(name, known):
                 fix += f". {_QUOTING}"
             yield Problem(location, f"`{expression}` names `{name}`, which is not a stage", fix)
+
+
+def roots(expression: str) -> list[str]:
+    """The stages, or the input, that an expression reads."""
+    return list(_roots(jmespath.compile(expression).parsed))
+
+
+def with_roots_renamed(expression: str, names: Mapping[str, str]) -> str:
+    """A field that only shares a stage's name is left alone: the parser says which is which."""
+
+    def rename(found: re.Match[str]) -> str:
+        name = json.loads(found[0]) if found[1] == '"' else found[0]
+        is_function = expression[found.end() :].lstrip().startswith("(")
+        if name not in names or is_function:
+            return found[0]
+        written = names[name] if _BARE_NAME.fullmatch(names[name]) else json.dumps(names[name])
+        tried = expression[: found.start()] + written + expression[found.end() :]
+        return written if roots(tried) != roots(expression) else found[0]
+
+    return _NAME_OR_LITERAL.sub(rename, expression)
 
 
 def _calls(node: Json) -> Iterator[tuple[str, int]]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from stageblame.changes.hunks import with_reverted
 from stageblame.changes.stage import Code, StageVersion
+from stageblame.changes.yardstick import result_expression
 from stageblame.experiments.scope import Scope
 from stageblame.experiments.study import WIRING, Arm
 
@@ -12,6 +13,8 @@ from stageblame.experiments.study import WIRING, Arm
 class Chain(NamedTuple):
     stages: Mapping[str, StageVersion]
     orchestrator: Code | None
+    output: str | None
+    """The JMESPath that picks its result."""
 
 
 def chain_of(arm: Arm, scope: Scope, inseparable: Collection[str]) -> Chain:
@@ -27,7 +30,8 @@ def chain_of(arm: Arm, scope: Scope, inseparable: Collection[str]) -> Chain:
         stages[name] = with_reverted(head, name, hunks)
     # Which stages are inseparable shows only once they run, so head itself always takes head's orchestrator.
     at_head = arm.edits == scope.edits.keys() or not arm.edits.isdisjoint(inseparable)
-    return Chain(stages, head.orchestrator if at_head else wired.orchestrator)
+    orchestrator = head.orchestrator if at_head else wired.orchestrator
+    return Chain(stages, orchestrator, result_expression(base, head, stages))
 
 
 def merged_order(order: Sequence[str], other: Sequence[str]) -> list[str]:

@@ -17,18 +17,17 @@ def end_of_chain(
     case_input: Json, turns: Turns, returned: Outcome | None, chain: Chain, fixtures: FixtureSet
 ) -> Turn | None:
     """The result, with the input that it is judged against. `returned` is the orchestrator's."""
-    config = fixtures.owner.config
     latest = next((each[-1] for each in reversed(list(turns.values()))), None)
     final = returned or (latest.outcome if latest else None)
     if final is None:
         return None
-    if isinstance(final, Answer) and config.integration and config.integration.output:
+    if isinstance(final, Answer) and chain.output:
         outputs = {name: each[-1].outcome.output for name, each in turns.items()}
-        final = _select(config.integration.output, {"input": case_input, "output": final.output, **outputs})
+        final = _select(chain.output, {"input": case_input, "output": final.output, **outputs})
     if isinstance(final, Failure) or fixtures.has_own_result:
         return Turn(case_input, final)
 
-    last = config.stages[-1].name
+    last = fixtures.owner.config.stages[-1].name
     if last not in turns:
         was_skipped = last in chain.stages and returned is None
         return None if was_skipped else Turn(latest.input if latest else case_input, final)

@@ -60,7 +60,7 @@ class TrialRun:
         return replace(outcome, output=output, envelope=envelope)
 
     async def _run_chain(self, runner: Runner) -> tuple[Turns, Outcome | None]:
-        (stages, orchestrator), given = self._chain, self._case.input
+        (stages, orchestrator, _), given = self._chain, self._case.input
         if orchestrator:
             return await run_orchestrated(
                 runner, orchestrator, stages, self._fixtures.owner, given, self._call
