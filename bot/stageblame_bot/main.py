@@ -5,6 +5,7 @@ import traceback
 from contextlib import chdir
 from pathlib import Path
 
+from stageblame.changes.ownership import handing_back
 from stageblame.errors import StageblameError
 from stageblame.redaction import redact
 from stageblame.report.markdown import render_markdown
@@ -14,7 +15,6 @@ from stageblame_bot.cancellation import cancellable
 from stageblame_bot.check_job import CheckJob
 from stageblame_bot.events import NewComment, Nothing, read_event
 from stageblame_bot.install import Installer
-from stageblame_bot.ownership import handing_back
 from stageblame_bot.runner import Annotation, add_to_summary, guarded_log, set_outputs, withhold_from_children
 from stageblame_bot.settings import Inputs, Job, cache_folder, read_inputs, read_job
 

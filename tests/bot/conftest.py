@@ -2,6 +2,7 @@ import sys
 
 import pytest
 
+from stageblame.changes import history
 from stageblame_bot import api
 from tests.bot.team import Team
 from tests.fakes.github import serving
@@ -18,6 +19,7 @@ def pauses(monkeypatch):
     """The waits between retries, which are noted instead of taken."""
     noted = []
     monkeypatch.setattr(api, "sleep", noted.append)
+    monkeypatch.setattr(history, "sleep", noted.append)
     return noted
 
 

@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from tests.bot.team import CASES, CONFIG, HARMFUL, HARMLESS, PROMPT
+from tests.fakes.github import Reply
 
 
 @pytest.mark.parametrize("checked_out", ["test merge", "head", "main"])
@@ -51,6 +52,16 @@ def test_base_that_cannot_be_fetched_is_an_error_on_the_pull_request(team):
     assert team.execute(step).exit_code == 2
     assert "Could not measure" in team.said[0]
     assert team.github.status(team.head)["state"] == "error"
+
+
+@pytest.mark.parametrize(
+    ("statuses", "waits", "exit_code"), [([502, 429], [1, 3], 0), ([503] * 9, [1, 3, 9], 2), ([404], [], 2)]
+)
+def test_fetch_of_the_base_is_repeated_only_after_a_passing_fault(team, pauses, statuses, waits, exit_code):
+    team.github.git_faults = [Reply(status, b"") for status in statuses]
+
+    assert team.push({"README.md": "Help"}).exit_code == exit_code
+    assert pauses == waits
 
 
 def test_checkout_and_config_in_sub_folders(team):

@@ -64,6 +64,7 @@ class FakeGitHub(ThreadingHTTPServer):
         self.reruns = []
         self.requests = []
         self.faults = []
+        self.git_faults = []
         self._ids = itertools.count(1000)
 
     def issue_token(self, permissions, login=BOT):
@@ -179,6 +180,8 @@ class FakeGitHub(ThreadingHTTPServer):
 
     def serve_git(self, verb, target, headers, body):
         """A private repository, which takes exactly one set of credentials."""
+        if self.git_faults:
+            return self.git_faults.pop()
         given = headers.get_all("Authorization", [])
         tokens = [base64.b64decode(value.split()[1]).decode().partition(":")[2] for value in given]
         if len(tokens) != 1 or tokens[0] not in self.tokens:

@@ -1,15 +1,19 @@
 """Finding commits, and fetching those that a shallow clone lacks. No ref is ever written."""
 
-import os
 import re
-from pathlib import Path
+from time import sleep
 
 from stageblame.changes.git import Git
+from stageblame.changes.ownership import handing_back
 from stageblame.errors import StageblameError
 
 COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
 DEPTHS = (50, 1000, 2**31 - 1)  # git reads the last as "all of it"
+PAUSES = (1, 3, 9)
+_PASSING_FAULT = re.compile(
+    r"(error:|HTTP) (429|5\d\d)|timed out|too slow|connection reset|empty reply|early EOF", re.IGNORECASE
+)
 
 
 class History:
@@ -71,7 +75,7 @@ class History:
 
     def _advertised(self, name: str) -> str | None:
         wanted = (name, f"refs/heads/{name}", f"refs/tags/{name}")
-        lines = self._git.run("ls-remote", "--", "origin", *wanted).splitlines()
+        lines = self._ask_origin("ls-remote", "--", "origin", *wanted).splitlines()
         return next((commit for commit, ref in map(str.split, lines) if ref in wanted), None)
 
     def _boundary(self) -> set[str]:
@@ -82,20 +86,22 @@ class History:
     def _fetch(self, what: str, *args: str) -> None:
         quietly = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
         try:
-            self._git.run("fetch", *quietly, *args)
+            with handing_back(self._git.path("objects").parent):
+                self._ask_origin("fetch", *quietly, *args)
         except StageblameError as error:
             raise StageblameError(
                 f"This clone lacks {what}, and origin did not supply it. If it was force-pushed away, give "
                 f"a commit that still exists; otherwise clone the full history (fetch-depth: 0). {error}"
             ) from error
-        finally:
-            _hand_back(self._git.path("objects"))
 
-
-def _hand_back(objects: Path) -> None:
-    """Give what root fetched to the repository's owner, who could otherwise not commit or clean up."""
-    owner = objects.stat()
-    if os.geteuid() == 0 and owner.st_uid != 0:
-        for path in (*objects.rglob("*"), *objects.parent.glob("shallow")):
-            if path.lstat().st_uid == 0:
-                os.lchown(path, owner.st_uid, owner.st_gid)
+    def _ask_origin(self, *args: str) -> str:
+        """Left to itself, git gives up on one bad reply, and waits for ever on a silent server."""
+        git = self._git.with_env(GIT_HTTP_LOW_SPEED_LIMIT="1", GIT_HTTP_LOW_SPEED_TIME="120")
+        for pause in PAUSES:
+            try:
+                return git.run(*args)
+            except StageblameError as error:
+                if not _PASSING_FAULT.search(str(error)):
+                    raise
+            sleep(pause)
+        return git.run(*args)

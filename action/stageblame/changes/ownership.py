@@ -1,4 +1,4 @@
-"""A container action runs as root, and a file of root's breaks a self-hosted runner's next checkout."""
+"""A container runs as root, and a file of root's breaks the owner's next checkout, commit or clean-up."""
 
 import os
 import time
@@ -8,15 +8,15 @@ from pathlib import Path
 
 
 @contextmanager
-def handing_back(workspace: Path, others: Iterable[Path]) -> Iterator[None]:
-    """Afterwards, give the workspace's owner whatever root wrote there and in the other folders."""
+def handing_back(folder: Path, others: Iterable[Path] = ()) -> Iterator[None]:
+    """Afterwards, give the folder's owner whatever root wrote there and in the other folders."""
     began = time.time() - 1  # file times come from a coarser clock
     try:
         yield
     finally:
-        owner = workspace.stat()
+        owner = folder.stat()
         if owner.st_uid != 0 and os.geteuid() == 0:
-            for path in _walk([workspace, *others]):
+            for path in _walk([folder, *others]):
                 with suppress(OSError):  # gone by now, or on a read-only mount
                     found = path.lstat()
                     if found.st_uid == 0 and found.st_ctime >= began:
