@@ -41,12 +41,12 @@ def _accept(api: PullRequestApi, command: NewComment, reason: str) -> None:
         raise Refused("Not accepted: that takes write access, which {} does not have.", command.author)
     if not reason:
         raise Refused("Not accepted: give the reason too, as in `/stageblame accept REASON`.")
-    head = patiently(api.head)
     records = patiently(partial(_record, api, command, reason))
     # Re-running an older commit's run would cancel the newer one, which finds the acceptance itself.
-    for run_id in sorted({record.run[0] for record in records if record.head == head}):
+    for run_id, head in sorted({(record.run[0], record.head) for record in records}):
         try:
-            patiently(partial(api.rerun_failed_jobs, run_id))
+            if not patiently(partial(api.has_moved_from, head)):
+                patiently(partial(api.rerun_failed_jobs, run_id))
         except ApiError as error:
             raise Refused(
                 "The acceptance is recorded, but the check could not be re-run: {}. "
@@ -61,7 +61,8 @@ def _record(api: PullRequestApi, command: NewComment, reason: str) -> list[Recor
     if not blocking:
         raise Refused(
             "Nothing to accept: no stageblame report here blocks on a measurement. "
-            "A check that could not measure has to be fixed and re-run."
+            "A check that could not measure has to be fixed and re-run, "
+            "and a fork's commits have to be pushed to a branch of this repository."
         )
     readable = [each for each in blocking if each.record.last_comment < command.id]
     if not readable:

@@ -30,8 +30,8 @@ class ApiError(StageblameError):
     """GitHub refused a request, or kept failing."""
 
     def __init__(self, error: Exception) -> None:
-        self.refused = isinstance(error, GithubException) and error.status == HTTPStatus.FORBIDDEN
-        self.refused &= _pause(error, usual=1) is None
+        forbidden = isinstance(error, GithubException) and error.status == HTTPStatus.FORBIDDEN
+        self.refused = forbidden and not _is_passing(error)
         if isinstance(error, GithubException):
             super().__init__(f"GitHub answered {error.status} {_message(error)}".strip())
         else:
@@ -60,6 +60,10 @@ def patiently(step: Callable[[], T]) -> T:
             if pause is None or pause > LONGEST_PAUSE:
                 raise ApiError(error) from error
         sleep(pause)
+
+
+def _is_passing(error: Exception) -> bool:
+    return _pause(error, usual=1) is not None
 
 
 def _pause(error: Exception, usual: float | None) -> float | None:
@@ -106,12 +110,18 @@ class PullRequestApi:
         try:
             return str(self._requester.requestJsonAndCheck("GET", "/user")[1]["login"])
         except GithubException as error:
-            if _pause(error, usual=1) is not None:
+            if _is_passing(error):
                 raise
             return JOB_LOGIN  # a job's token may not ask who it is
 
-    def head(self) -> str:
-        return str(self._send("GET", f"pulls/{self.number}")["head"]["sha"])
+    def has_moved_from(self, commit: str) -> bool:
+        """Whether a later push is known. If GitHub will not say, the order of the runs still guards."""
+        try:
+            return bool(self._send("GET", f"pulls/{self.number}")["head"]["sha"] != commit)
+        except GithubException as error:
+            if _is_passing(error):
+                raise
+            return False
 
     def can_write(self, login: str) -> bool:
         try:

@@ -13,6 +13,7 @@ from stageblame.report.model import Report
 from stageblame.report.terminal import print_report
 from stageblame_bot.acceptance import Acceptance
 from stageblame_bot.api import PullRequestApi
+from stageblame_bot.crashes import explained
 from stageblame_bot.events import Baseline, Measured, MergeGroup, PullRequest
 from stageblame_bot.gate import Conclusion, from_acceptance, from_report
 from stageblame_bot.guilty_lines import GuiltyLines, locate
@@ -62,7 +63,7 @@ class CheckJob:
     def judge(self) -> int:
         conclusion, report = self._conclude()
         add_to_summary(self._job, conclusion.markdown)
-        set_outputs(self._job, save_reports(self._job, conclusion, report))
+        self._save_reports(conclusion, report)
         guilty = self._guilty_lines(report) if report else []
         if self._conversation and isinstance(self._event, PullRequest):
             measured = conclusion
@@ -83,13 +84,25 @@ class CheckJob:
                 print(conclusion.headline)
                 return conclusion, None
             report = run(self._options) if isinstance(self._event, Baseline) else check(self._options)
-        except StageblameError as error:
-            report = failed(Report(verdict="error"), error)
+        except Exception as error:  # noqa: BLE001 - or an earlier push's green comment would stay up
+            report = failed(Report(verdict="error"), explained(error))
         print_report(report)
         conclusion = from_report(report, self._event, self._inputs.label)
-        if isinstance(self._event, PullRequest) and conclusion.exit_code(self._inputs.fail_on) == 1:
-            conclusion = replace(conclusion, edits=plan(self._options).edits)
-        return conclusion, report
+        if conclusion.exit_code(self._inputs.fail_on) != 1:
+            return conclusion, report
+        if isinstance(self._event, PullRequest):
+            return replace(conclusion, edits=plan(self._options).edits), report
+        # The queue's first look can miss: GitHub failed, or only running a stage showed that it is touched.
+        acceptance = self._acceptance()
+        return from_acceptance(acceptance) if acceptance else conclusion, report
+
+    def _save_reports(self, conclusion: Conclusion, report: Report | None) -> None:
+        if not self._job.output:
+            return
+        try:
+            set_outputs(self._job, save_reports(self._job, conclusion, report))
+        except OSError as error:
+            self._annotations.append(Annotation("warning", f"Could not save the reports: {error}"))
 
     def _find_commits(self) -> None:
         self._options = replace(self._options, git_env=git_credentials(self._inputs, self._job))

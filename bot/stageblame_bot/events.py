@@ -56,14 +56,23 @@ Event: TypeAlias = Measured | NewComment | Nothing
 
 
 def read_event(job: Job) -> Event:
-    payload = json.loads(job.event_path.read_bytes())
+    try:
+        return _event(json.loads(job.event_path.read_bytes()), job)
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise StageblameError(
+            f"{job.event_path} does not hold a `{job.event_name}` event ({type(error).__name__}: {error}). "
+            "Set GITHUB_EVENT_PATH to the payload that GitHub sent."
+        ) from error
+
+
+def _event(payload: Json, job: Job) -> Event:
     match job.event_name:
         case "pull_request":
             return _pull_request(payload["pull_request"], job.repository)
         case "merge_group":
             return _merge_group(payload["merge_group"])
         case "push" | "workflow_dispatch":
-            return _commit(payload, job.ref)
+            return _commit(payload, job.ref or payload["ref"])
         case "schedule":
             return Baseline()
         case "issue_comment":
@@ -98,7 +107,7 @@ def _merge_group(group: Json) -> MergeGroup:
 def _commit(payload: Json, ref: str) -> Event:
     if payload.get("deleted"):
         return Nothing("The push deleted a branch or a tag.")
-    default = payload["repository"]["default_branch"]
+    default = payload.get("repository", {}).get("default_branch", "main")
     # Another branch's job can stand as its pull request's check, so it judges the whole branch.
     if ref.startswith("refs/heads/") and ref != f"refs/heads/{default}":
         return Branch(default)

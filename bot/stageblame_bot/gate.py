@@ -40,11 +40,12 @@ class Conclusion:
 
 def from_report(report: Report, event: Measured, label: str) -> Conclusion:
     parts = [render_markdown(report, LONGEST_REPORT).rstrip()]
-    if report.verdict == "error" and isinstance(event, PullRequest) and event.from_fork:
+    changed = [stage.name for stage in report.stages if stage.changed]
+    is_edit = bool(changed or report.wiring_changed_by)  # or it failed before any key was needed
+    if report.verdict == "error" and is_edit and isinstance(event, PullRequest) and event.from_fork:
         parts.append(_fork_advice(event))
     if label:
         parts.append(inline(say("<sub>This report is for {}.</sub>", label)))
-    changed = [stage.name for stage in report.stages if stage.changed]
     markdown = "\n\n".join(parts)
     return Conclusion(report.verdict, report.blamed, changed, headline(report), markdown, _is_news(report))
 

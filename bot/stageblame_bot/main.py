@@ -1,18 +1,17 @@
 """`stageblame-bot`: the program behind both actions."""
 
 import os
-import traceback
 from contextlib import chdir
 from pathlib import Path
 
 from stageblame.changes.ownership import handing_back
-from stageblame.errors import StageblameError
 from stageblame.redaction import redact
 from stageblame.report.markdown import render_markdown
 from stageblame.report.model import Report
 from stageblame_bot.accept_job import answer_comment
 from stageblame_bot.cancellation import cancellable
 from stageblame_bot.check_job import CheckJob
+from stageblame_bot.crashes import explained
 from stageblame_bot.events import NewComment, Nothing, read_event
 from stageblame_bot.install import Installer
 from stageblame_bot.runner import Annotation, add_to_summary, guarded_log, set_outputs, withhold_from_children
@@ -26,12 +25,10 @@ def main() -> int:
         try:
             job = read_job(os.environ)
             return _dispatch(read_inputs(os.environ), job, annotations)
-        except StageblameError as error:
-            problem = redact(str(error))
         except KeyboardInterrupt:
             problem = "The job was cancelled. The answers received so far are in the cache."
-        except Exception:  # noqa: BLE001 - Python's own exit code, 1, would read as a regression
-            problem = redact(f"stageblame itself failed, which is a bug.\n{traceback.format_exc()}")
+        except Exception as error:  # noqa: BLE001 - Python's own exit code, 1, would read as a regression
+            problem = redact(str(explained(error)))
         annotations.append(Annotation("error", problem))
         if job:
             add_to_summary(job, render_markdown(Report(verdict="error", errors=[problem])))

@@ -61,7 +61,7 @@ class Conversation:
 
     def _comment(self, conclusion: Conclusion, head: str, options: Options) -> Conclusion:
         run = (self.job.run_id, self.job.run_attempt)
-        if self.api.head() != head:
+        if self.api.has_moved_from(head):
             raise Outdated
         comments = self.api.comments()
         sticky = find_stickies(self.api, comments).get(self.inputs.label)
@@ -84,6 +84,9 @@ class Conversation:
                 edits=conclusion.edits,
                 last_comment=max((comment.id for comment in comments), default=0),
             )
+            if sticky and (sticky.record.verdict, sticky.record.edits) == (record.verdict, record.edits):
+                # The same result again, so a command whose job is still starting up answers it too.
+                record = record.model_copy(update={"last_comment": sticky.record.last_comment})
             body = compose(record, conclusion.markdown)
 
         if sticky:
@@ -102,13 +105,13 @@ class Conversation:
         # Not named as the job is: a check and a status of one name must both pass.
         context = f"stageblame/verdict ({self.inputs.label})" if self.inputs.label else "stageblame/verdict"
         storable = "".join(each if ord(each) <= 0xFFFF else "?" for each in conclusion.headline)
+        link = {"target_url": self.job.run_url} if self.job.run_id else {}
         status = {
             "state": _STATES[conclusion.exit_code(self.inputs.fail_on)],
             "context": context,
             "description": clipped(storable, 140),
-            "target_url": self.job.run_url,
         }
-        self.api.set_status(head, status)
+        self.api.set_status(head, status | link)
 
     def _attempt(self, purpose: str, permission: str, step: Callable[[], T]) -> T | None:
         try:

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from stageblame.redaction import declare_secret
@@ -50,16 +51,12 @@ def guarded_log() -> Iterator[list[Annotation]]:
 
 
 def add_to_summary(job: Job, markdown: str) -> None:
-    if job.step_summary:
-        with job.step_summary.open("a", encoding="utf-8") as file:
-            file.write(f"{markdown}\n\n")
+    _append(job.step_summary, f"{markdown}\n\n")
 
 
 def set_outputs(job: Job, outputs: Mapping[str, str]) -> None:
-    if job.output:
-        end = secrets.token_hex(16)
-        with job.output.open("a", encoding="utf-8") as file:
-            file.writelines(f"{name}<<{end}\n{value}\n{end}\n" for name, value in outputs.items())
+    end = secrets.token_hex(16)
+    _append(job.output, "".join(f"{name}<<{end}\n{value}\n{end}\n" for name, value in outputs.items()))
 
 
 def withhold_from_children(token: str) -> None:
@@ -68,6 +65,16 @@ def withhold_from_children(token: str) -> None:
     for name, value in list(os.environ.items()):
         if WITHHELD.fullmatch(name) or (token and value.strip() == token):
             del os.environ[name]
+
+
+def _append(path: Path | None, text: str) -> None:
+    """A full disk must not keep the verdict from the comment and the exit code."""
+    if path:
+        try:
+            with path.open("a", encoding="utf-8") as file:
+                file.write(text)
+        except OSError as error:
+            print(f"Could not write to {path}: {error.strerror}.")
 
 
 def _escape(text: str, also: str = "") -> str:

@@ -55,6 +55,34 @@ def test_shard_of_an_accepted_change_makes_no_call(team, blocked):
     assert team.model.requests == []
 
 
+def test_merge_queue_looks_again_before_it_blocks_an_accepted_change(team, blocked):
+    team.accept()
+    team.github.faults = [Fault("GET .*/comments", refusal(502, "Bad Gateway")) for _ in range(4)]
+
+    queued = team.run(team.merge_group())
+
+    assert team.model.requests
+    assert (queued.exit_code, queued.outputs["accepted"]) == (0, "true")
+
+
+def test_command_holds_when_the_same_result_is_posted_again_before_its_job_starts(team, blocked):
+    command = team.comment("maintainer", "/stageblame accept Fine.")
+    newer = team.push({"README.md": "Help"})
+
+    assert team.run(command).exit_code == 0
+    assert team.github.reruns == [newer.trigger.run_id]
+    assert team.run(newer.trigger.again()).exit_code == 0
+
+
+def test_old_command_does_not_come_back_with_the_versions_that_it_accepted(team, blocked):
+    command = team.comment("maintainer", "/stageblame accept Fine.")
+    team.run(command)
+    team.push({"classify.md": HARMFUL + "More."})
+
+    assert team.push({"classify.md": HARMFUL}).exit_code == 1
+    assert team.run(command.again()).exit_code == 1
+
+
 def test_merge_queue_blocks_what_nobody_accepted(team, blocked):
     queued = team.run(team.merge_group())
 

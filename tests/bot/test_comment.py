@@ -71,6 +71,14 @@ def test_run_for_an_older_push_posts_nothing(team):
     assert (team.said, team.github.review_comments) == (before, [])
 
 
+def test_comment_is_posted_when_github_will_not_name_the_newest_push(team):
+    team.github.faults = [Fault(r"GET .*/pulls/\d+$", refusal(404, "Not Found"))]
+
+    team.push({"classify.md": HARMFUL})
+
+    assert "### ❌ `classify`" in team.said[0]
+
+
 def test_older_run_of_the_same_commit_does_not_overwrite_a_newer_result(team):
     team.commit({"classify.md": HARMLESS})
     older, newer = team.pull_request(), team.pull_request()

@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.bot.team import CASES, HARMFUL, HARMLESS, PROMPT
+from stageblame_bot import check_job
+from tests.bot.team import CASES, HARMFUL, HARMLESS, PROMPT, answer
 from tests.fakes.model import Raw
 
 
@@ -104,6 +105,57 @@ def test_forks_edit_with_no_key_is_red_and_says_how_to_run_it(team, monkeypatch)
     assert "OPENAI_API_KEY" in step.summary
     assert f"git push origin {team.head}:refs/heads/pr-7" in step.summary
     assert not team.github.mergeable(team.head)
+
+
+def test_forks_broken_config_is_not_put_down_to_a_missing_key(team):
+    team.commit({"stageblame.toml": "[[stages"})
+
+    step = team.run(team.pull_request(fork=True))
+
+    assert step.exit_code == 2
+    assert "git push" not in step.summary
+
+
+@pytest.mark.parametrize(("prompt", "exit_code"), [(HARMFUL, 1), (HARMLESS, 0)], ids=["red", "green"])
+def test_files_that_cannot_be_written_leave_the_verdict_as_it_is(team, tmp_path, prompt, exit_code):
+    team.commit({"classify.md": prompt})
+    step = team.prepare(team.pull_request(), cache=tmp_path / "cache")
+    for name in ("GITHUB_STEP_SUMMARY", "GITHUB_OUTPUT", "RUNNER_TEMP"):
+        step.environment[name] = str(tmp_path / "missing" / name)
+
+    assert team.execute(step).exit_code == exit_code
+    assert len(team.said) == 1
+
+
+def test_only_the_token_and_the_event_are_needed(team, tmp_path):
+    team.commit({"classify.md": HARMFUL})
+    step = team.prepare(team.pull_request(), cache=tmp_path / "cache")
+    for name in ("SHA", "REF", "RUN_ID", "RUN_ATTEMPT", "OUTPUT", "STEP_SUMMARY"):
+        del step.environment[f"GITHUB_{name}"]
+
+    assert team.execute(step).exit_code == 1
+    assert "### ❌ `classify`" in team.said[0]
+    assert "target_url" not in team.github.status(team.head)
+
+
+def test_crash_replaces_an_earlier_green_comment(team, monkeypatch):
+    team.push({"classify.md": HARMLESS})
+    monkeypatch.setattr(check_job, "check", lambda options: 1 / 0)
+
+    step = team.push({"classify.md": HARMFUL})
+
+    assert (step.exit_code, team.github.status(team.head)["state"]) == (2, "error")
+    assert "ZeroDivisionError" in team.said[0]
+    assert "Traceback" in step.log
+
+
+def test_half_a_character_in_a_reply_reaches_every_report(team):
+    team.model.reply = lambda request: "\ud83d" if "Guess." in request.text else answer(request)
+
+    step = team.push({"classify.md": HARMFUL})
+
+    assert (step.exit_code, step.report["verdict"]) == (1, "regression")
+    assert step.summary.strip() in team.said[0]
 
 
 def test_read_only_token_still_delivers_the_verdict_by_summary_and_exit_code(team):

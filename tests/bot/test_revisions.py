@@ -102,6 +102,33 @@ def test_push_to_another_branch_is_judged_on_the_whole_branch(team):
     assert team.run(team.on_branch("push", "edit", before=before, after=after)).exit_code == 1
 
 
+@pytest.mark.parametrize(("branch", "command", "exit_code"), [("edit", "check", 1), ("main", "run", 0)])
+def test_push_is_understood_from_its_ref_alone(team, branch, command, exit_code):
+    team.commit({"classify.md": HARMFUL})
+    trigger = replace(team.on_branch("push", branch), ref="", payload={"ref": f"refs/heads/{branch}"})
+
+    step = team.run(trigger)
+
+    assert (step.report["command"], step.exit_code) == (command, exit_code)
+
+
+@pytest.mark.parametrize("event", ["pull_request", "merge_group", "push", "issue_comment"])
+def test_payload_that_is_not_the_events_is_an_error_that_says_so(team, event):
+    step = team.run(replace(team.on_branch(event), ref="", payload={}))
+
+    assert step.exit_code == 2
+    assert f"does not hold a `{event}` event" in step.summary
+
+
+def test_config_generated_in_the_job_gates_as_usual(team):
+    team.commit({"classify.md": HARMFUL})
+    step = team.prepare(team.pull_request(), config="generated.toml")
+    (step.workspace / "generated.toml").write_text(CONFIG)
+
+    assert team.execute(step).exit_code == 1
+    assert "untracked_config" in [note["kind"] for note in step.report["notes"]]
+
+
 def test_push_that_deletes_a_branch_does_nothing(team):
     assert team.run(team.on_branch("push", deleted=True)).exit_code == 0
     assert team.model.requests == []
