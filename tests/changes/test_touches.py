@@ -65,6 +65,7 @@ def test_swapping_a_prompt_with_its_system_prompt_touches_the_stage(project):
 
 def test_a_stage_put_in_place_of_another_leaves_the_next_one_unchanged(repo):
     repo.edit(TOML, 'name = "normalise"', 'name = "tidy"')
+    repo.edit(TOML, "accounts:normalise", "helpers:tidy")
     with change() as found:
         assert {name: touch.status for name, touch in found.touched.items()} == {
             "tidy": "added",

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.toy import CONFIG, Toy
+from tests.toy import CONFIG, Toy, label
 
 MISSORT = "if 20 <= n < 34: out['label'] = 'other'"  # on no frozen case, so only swaps can tell
 
@@ -181,3 +181,37 @@ def test_a_graded_score_with_many_small_losses_and_a_large_gain_does_not_block(p
     run = project.check("--frozen-only")
     assert run.stage("sort")["frozen"]["correctness"]["delta"] < 0
     assert run.exit_code == 0
+
+
+def test_harm_to_a_branch_that_never_reaches_the_last_stage_blocks(project, toy):
+    project.edit("stageblame.toml", 'name = "reply"', 'name = "reply"\nwhen = "input.n < `20`"')
+    cases = [
+        {
+            "id": f"i{n}",
+            "input": {"n": n},
+            "expect": {"reply": {"n": n}} if n < 20 else {"sort": {"label": label(n)}},
+        }
+        for n in range(40)
+    ]
+    toy.edit("sort", 'if fact != "kept": out["label"] = "none"')
+    project.commit({"integration.jsonl": cases})
+    toy.edit("read", 'if n >= 20: out["fact"] = "lost"')
+
+    run = project.check()
+
+    assert run.report["end_to_end"]["delta"] == 0
+    assert (run.report["blamed"], run.report["blocks"][0]["stage"]) == (["read"], "sort")
+
+
+def test_the_advice_does_not_keep_an_edit_that_needs_the_reverted_one(project, toy):
+    project.edit(
+        "stageblame.toml", 'name = "reply"', 'name = "reply"\ninput = { n = "sort.n", label = "sort.label" }'
+    )
+    project.commit()
+    toy.edit("sort", 'out["kind"] = out.pop("label")')
+    project.edit("stageblame.toml", "sort.label", "sort.kind")
+
+    run = project.check()
+
+    assert run.report["blamed"] == ["sort"]
+    assert run.report["advice"] == {"revert": ["sort", "reply"], "keep": [], "score": 1.0}

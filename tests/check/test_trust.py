@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.fakes.model import Raw
 from tests.toy import Toy
 
 MISSORT = "if n < 14: out['label'] = 'other'"
@@ -232,3 +233,61 @@ def test_plan_counts_the_calls_of_the_first_look(project, toy):
     planned = project.plan().report["model_calls"]
     assert toy.model.requests == []
     assert calls_of(project.check()) == planned == 40 + 80 + 80 + 40
+
+
+def test_cached_answers_do_not_keep_a_retired_model_from_being_replaced(project, toy):
+    project.run()
+    project.edit("stageblame.toml", "openai:toy", "openai:next")
+    answer = toy.model.reply
+    toy.provider = 'if stage == "sort" and n < 12: out["label"] = "none"'
+    gone = Raw(404, {"error": {"message": "The model is retired", "code": "model_not_found"}})
+    toy.model.reply = lambda request: gone if request.body["model"] == "toy" else answer(request)
+
+    run = project.check()
+
+    assert (run.exit_code, run.report["verdict"]) == (0, "inconclusive")
+    assert "retired" in run.notes("base_cannot_run")[0]["items"][0]
+
+
+def test_repairing_a_rare_branch_does_not_switch_off_the_comparison(project, toy):
+    branch = '[[stages]]\nname = "rare"\npython = "rare:handle"\nwhen = "input.n == `0`"\n\n'
+    project.edit("stageblame.toml", '[[stages]]\nname = "reply"', f'{branch}[[stages]]\nname = "reply"')
+    project.commit({"rare.py": "def handle(given): raise ValueError"})
+    project.write({"rare.py": "def handle(given): return given"})
+    toy.edit("reply", 'if n >= 20: out["answer"] = "none"')
+
+    run = project.check()
+
+    assert (run.exit_code, run.report["blamed"]) == (1, ["reply"])
+
+
+def test_an_unscored_draw_does_not_clear_a_critical_case(project, model):
+    toy = Toy(project, model, frozen=60)
+    rows = [json.loads(line) for line in (project.root / "read.jsonl").read_text().splitlines()]
+    project.commit({"read.jsonl": [row | {"critical": True} for row in rows]})
+    # Each of these cases fails only once, as many as the edit fixes, so that no mean falls.
+    toy.provider = """
+edited = stage == "read" and "new" in dir()
+if edited and n == 0: out = Raw(400, {"error": {"message": "no"}}) if repeat == 2 else {"n": -1}
+if edited and 1 <= n <= 20 and repeat == 1: out = {"n": -1}
+if not edited and n > 20 and repeat == 1: out = {"n": -1}
+"""
+    toy.edit("read", "new = 1")
+
+    run = project.check("--frozen-only")
+
+    assert [(block["rule"], block["cases"]) for block in run.report["blocks"]] == [("critical", ["f0"])]
+
+
+def test_a_block_is_blamed_on_its_stage_even_if_the_cap_cuts_the_next_confirmation(project, toy):
+    toy.edit("reply", 'if n < 12: out["answer"] = "none"')
+    first_look = project.plan().report["model_calls"]
+    runs = (
+        project.check("--max-calls", cap, "--cache", project.root.parent / str(cap))
+        for cap in range(first_look, first_look + 400, 20)
+    )
+
+    run = next(run for run in runs if run.report["blocks"])
+
+    assert run.notes("undecided")
+    assert (run.report["verdict"], run.report["blamed"]) == ("regression", ["reply"])

@@ -7,9 +7,9 @@ from stageblame.evidence.gate import significant_drops
 from stageblame.evidence.shapley import EXACT_UP_TO
 from stageblame.evidence.signflip import Differences
 from stageblame.experiments.blocks import Block
-from stageblame.experiments.notebook import Notebook, Pair, means
+from stageblame.experiments.notebook import Notebook, Pair, differences, means
 from stageblame.experiments.retest import retest
-from stageblame.experiments.study import BASE, END_TO_END, WIRING, Arm, Contrast, Measure
+from stageblame.experiments.study import BASE, END_TO_END, WIRING, Arm, Contrast, Measure, Study
 from stageblame.experiments.swaps import smallest_revert, split, swap, total
 
 
@@ -29,23 +29,29 @@ class Blame:
     """Whether fresh draws failed to repeat a suspicion at once, as they would after a provider's drift."""
 
 
+def blame_directly(study: Study, blocks: Sequence[Block], blame: Blame) -> None:
+    """What takes no call: a block on frozen inputs is its stage's, and the only edit is behind any."""
+    for block in _nearest_first(blocks):
+        if edit := block.measure.set or (study.edits[0] if len(study.edits) == 1 else None):
+            blame.guilty.setdefault(edit, block)
+
+
 def assign_blame(
     book: Notebook, blocks: Sequence[Block], pairs: Mapping[Measure, Sequence[Pair]], blame: Blame
 ) -> None:
-    edits = book.study.edits
-    # The nearer a score is to the stage, the fewer calls it takes to look into.
-    blocks = sorted(blocks, key=lambda b: (b.measure.set is None, b.measure.stage is None, b.rule != "drop"))
-    for block in blocks:
-        if edit := block.measure.set or (edits[0] if len(edits) == 1 else None):
-            blame.guilty.setdefault(edit, block)
-    if len(edits) > 1:
-        for block in blocks:
+    if len(book.study.edits) > 1:
+        for block in _nearest_first(blocks):
             if block.measure.set is None:
                 _blame_in_chain(book, block, blame)
     if end_to_end := pairs.get(END_TO_END):
         blame.shares = split(book, END_TO_END, end_to_end)
         if blame.guilty:
             _advise(book, end_to_end, blame)
+
+
+def _nearest_first(blocks: Sequence[Block]) -> list[Block]:
+    """The nearer a score is to the stage, the fewer calls it takes to look into."""
+    return sorted(blocks, key=lambda b: (b.measure.set is None, b.measure.stage is None, b.rule != "drop"))
 
 
 def _blame_in_chain(book: Notebook, block: Block, blame: Blame) -> None:
@@ -100,6 +106,13 @@ def _advise(book: Notebook, end_to_end: Sequence[Pair], blame: Blame) -> None:
     study = book.study
     revert = set(blame.guilty).difference(blame.pair[1:])
     revert.update(*(stages for stages in study.shared if stages & revert))
-    if reverted := swap(book, Contrast(END_TO_END, BASE, study.head.without(*revert)), end_to_end):
-        blame.revert = [edit for edit in study.edits if edit in revert]
+    # An edit that only adapts to a reverted one has to go with it.
+    others = [edit for edit in study.edits if edit not in revert]
+    for also in ([], *([edit] for edit in others), others):
+        mended = study.head.without(*revert, *also)
+        beside_head = swap(book, Contrast(END_TO_END, study.head, mended), end_to_end)
+        if not significant_drops({END_TO_END: differences(END_TO_END, beside_head)}, study.alpha):
+            break
+    if reverted := swap(book, Contrast(END_TO_END, BASE, mended), end_to_end):
+        blame.revert = [edit for edit in study.edits if edit not in mended.edits]
         _, blame.score_after_revert = means(reverted)

@@ -1,5 +1,6 @@
 """What blocks: drops that repeat on fresh draws, and single cases that must not break."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -26,7 +27,7 @@ def tiny_measures(study: Study, pairs: Mapping[Measure, Sequence[Pair]]) -> list
     sets = len({measure.set for measure in pairs})
     return [
         measure
-        for measure in gated(study, list(pairs))
+        for measure in gated(study, pairs)
         if measure.category is None and too_small(len(pairs[measure]), sets, study.alpha)
     ]
 
@@ -86,7 +87,10 @@ def _sinks_category(study: Study, measure: Measure, pairs: Sequence[Pair], cases
 
 
 def _reliable_breaks(book: Notebook, suspects: Mapping[Measure, list[str]]) -> dict[Measure, list[Pair]]:
-    """The fresh draws of the cases that break in every one. Noise is dropped at its first miss."""
+    """The fresh draws of the cases that break in every one. Noise is dropped at its first miss.
+
+    A draw that went unscored, or never reached the stage, clears no case. Most of the draws must count.
+    """
     study = book.study
     contrasts = {Contrast(measure, BASE, study.head): cases for measure, cases in suspects.items()}
     drawn: dict[Contrast, list[Pair]] = {}
@@ -100,6 +104,10 @@ def _reliable_breaks(book: Notebook, suspects: Mapping[Measure, list[str]]) -> d
         )
         for contrast, pairs in drawn.items():
             held = {pair.unit.case for pair in pairs if not breaks(pair.difference)}
-            drawn[contrast] = [pair for pair in pairs if pair.unit.case not in held]
-            contrasts[contrast] = list(dict.fromkeys(pair.unit.case for pair in drawn[contrast]))
-    return {contrast.measure: pairs for contrast, pairs in drawn.items()}
+            contrasts[contrast] = [case for case in contrasts[contrast] if case not in held]
+    reliable = {}
+    for contrast, pairs in drawn.items():
+        counted = Counter(pair.unit.case for pair in pairs)
+        broken = {case for case in contrasts[contrast] if counted[case] > RELIABLE_DRAWS / 2}
+        reliable[contrast.measure] = [pair for pair in pairs if pair.unit.case in broken]
+    return reliable

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from stageblame.datasets.case import Case
 from stageblame.evidence.levels import TOLERATED_UNSCORED
@@ -29,12 +30,15 @@ def read_look(book: Notebook, name: SetName, draw: str) -> Look:
     study = book.study
     base, head = book.results(name, BASE, draw), book.results(name, study.head, draw)
     base_down, head_down = _stages_down(base), _stages_down(head)
-    base_problem = _lasting_outage(base) or next(iter(base_down.values()), None)
+    # A stage that is down on a rare branch leaves the base fit to compare with.
+    widely_down = (down.reason for down in base_down.values() if down.cases > len(base) / 2)
+    base_problem = _lasting_outage(base) or next(widely_down, None)
     if base_problem or name in study.head_only:
         base = {}
     # Where the base runs, a stage that head cannot run is a regression, and is left to the gate.
     is_gated_in_chain = name is not None and None in study.sets and None not in study.head_only
-    errors = [] if base or (is_gated_in_chain and not base_problem) else list(head_down.values())
+    is_gated = base or (is_gated_in_chain and not base_problem)
+    errors = [down.reason for stage, down in head_down.items() if stage in base_down or not is_gated]
     errors += _unscored_errors(name, study.sets[name], base, head, study.alpha)
 
     unscored = {
@@ -56,8 +60,13 @@ def pair_up(base: Mapping[str, Result], head: Mapping[str, Result], draw: str) -
     return dict(pairs)
 
 
-def _stages_down(results: Mapping[str, Result]) -> dict[str, str]:
-    """Why, for each stage that fails to load or mostly crashes."""
+class _Down(NamedTuple):
+    cases: int
+    reason: str
+
+
+def _stages_down(results: Mapping[str, Result]) -> dict[str, _Down]:
+    """The stages that fail to load or mostly crash."""
     turns: Counter[str] = Counter()
     crashes: defaultdict[str, list[Result]] = defaultdict(list)
     for result in results.values():
@@ -67,7 +76,9 @@ def _stages_down(results: Mapping[str, Result]) -> dict[str, str]:
                 if not ran:
                     crashes[measure.stage].append(result)
     return {
-        stage: f"{stage} cannot run on {len(crashed)} of {turns[stage]} cases: {failure.reason}"
+        stage: _Down(
+            len(crashed), f"{stage} cannot run on {len(crashed)} of {turns[stage]} cases: {failure.reason}"
+        )
         for stage, crashed in crashes.items()
         if len(crashed) > turns[stage] / 2 and isinstance(failure := crashed[0].steps[stage].outcome, Failure)
     }

@@ -7,12 +7,12 @@ from typing import Literal
 
 from stageblame.evidence.gate import allows_large_drop, significant_drops
 from stageblame.experiments.audit import JudgeAudit
-from stageblame.experiments.blame import Blame, assign_blame
+from stageblame.experiments.blame import Blame, assign_blame, blame_directly
 from stageblame.experiments.blocks import Block, case_blocks
 from stageblame.experiments.calibration import Standing
 from stageblame.experiments.first_look import Look, pair_up, read_look
 from stageblame.experiments.guilty_lines import MeasuredHunk, find_guilty_lines
-from stageblame.experiments.notebook import Notebook, Pair, Undecided, differences
+from stageblame.experiments.notebook import BaseGone, Notebook, Pair, Undecided, differences
 from stageblame.experiments.redraws import find_drops
 from stageblame.experiments.retest import retest
 from stageblame.experiments.study import (
@@ -126,6 +126,7 @@ def _investigate(study: Study, lab: Lab, audit: JudgeAudit | None) -> Findings:
         if at_stake and findings.judge.status in ("failing", "unchecked"):
             unjudged = _investigate(replace(study, ungated=study.judged), lab, None)
             return replace(unjudged, judge=findings.judge, overruled=at_stake)
+    blame_directly(study, findings.blocks, findings.blame)
     if findings.blocks and not findings.undecided:
         with _until_undecided(findings):
             _attribute(book, findings)
@@ -144,6 +145,8 @@ def _until_undecided(findings: Findings) -> Iterator[None]:
     try:
         yield
     except Undecided as undecided:
+        if isinstance(undecided, BaseGone) and not findings.refreshed:
+            raise _BaseMoved from None  # only its cached answers made it look alive
         findings.undecided = str(undecided)
 
 
@@ -160,7 +163,8 @@ def _take_first_look(study: Study, lab: Lab, findings: Findings) -> Notebook:
 
 def _record(findings: Findings, name: SetName, look: Look) -> None:
     findings.looks[name] = look
-    findings.pairs.update(look.pairs)
+    others = {measure: pairs for measure, pairs in findings.pairs.items() if measure.set != name}
+    findings.pairs = others | look.pairs
 
 
 def _confirm(book: Notebook, name: SetName, drops: Sequence[Measure], findings: Findings) -> None:
@@ -175,7 +179,10 @@ def _confirm(book: Notebook, name: SetName, drops: Sequence[Measure], findings: 
     ]
     if not outcome.confirmed:
         _draw_afresh(book, name, BASE, study.head)
-        _record(findings, name, read_look(book, name, study.fresh(0)))
+        fresh = read_look(book, name, study.fresh(0))
+        if problem := next(iter(fresh.errors), fresh.base_problem):
+            raise Undecided(f"drawing a whole set afresh: {problem}")
+        _record(findings, name, fresh)
         findings.withdrawn.append(name)
 
 

@@ -7,12 +7,16 @@ from typing import NamedTuple
 
 from stageblame.evidence.levels import TOLERATED_UNSCORED
 from stageblame.evidence.signflip import Differences
-from stageblame.experiments.study import Arm, Contrast, Lab, Measure, Result, SetName, Study, Trial
+from stageblame.experiments.study import BASE, Arm, Contrast, Lab, Measure, Result, SetName, Study, Trial
 from stageblame.running.outcomes import CapReached
 
 
 class Undecided(Exception):
     """The cap on calls, or an outage, left a question open."""
+
+
+class BaseGone(Undecided):
+    """Head still answers, but a model that only the base uses no longer does."""
 
 
 class Unit(NamedTuple):
@@ -56,7 +60,7 @@ class Notebook:
         """The trials that ran to the end, by case."""
         return self._sheets[set_name, arm, draw, None]
 
-    def run(self, purpose: str, trials: Iterable[Trial]) -> list[Result]:
+    def run(self, purpose: str, trials: Iterable[Trial]) -> dict[Trial, Result]:
         """Run and record those of the trials that are new."""
         wanted = dict.fromkeys(trials)
         new = [
@@ -69,9 +73,10 @@ class Notebook:
             results = self.lab.run(purpose, new) if new else []
         except CapReached:
             raise Undecided(f"{purpose}: the cap on calls was reached") from None
-        for trial, result in zip(new, results, strict=True):
+        done = dict(zip(new, results, strict=True))
+        for trial, result in done.items():
             self._sheets[trial.set, trial.arm, trial.draw, trial.until][trial.case] = result
-        return results
+        return done
 
     def measure(self, purpose: str, wanted: Iterable[tuple[Measure, Arm, Unit]]) -> None:
         """Follow up the first look. Lost results would read as "no drop", so too many leave it undecided."""
@@ -83,9 +88,12 @@ class Notebook:
                 for draw in unit.draws
             ),
         )
-        lost = [result.unscored for result in results if result.unscored]
+        lost = {trial: result.unscored for trial, result in results.items() if result.unscored}
         if len(lost) > TOLERATED_UNSCORED * len(results):
-            raise Undecided(f"{purpose}: {len(lost)} of {len(results)} runs went unscored ({lost[0].reason})")
+            cause = next(iter(lost.values())).reason
+            only_base = all(error.lasting and trial.arm == BASE for trial, error in lost.items())
+            stop = BaseGone if only_base else Undecided
+            raise stop(f"{purpose}: {len(lost)} of {len(results)} runs went unscored ({cause})")
 
     def compare(self, purpose: str, units: Mapping[Contrast, Sequence[Unit]]) -> dict[Contrast, list[Pair]]:
         self.measure(

@@ -8,14 +8,17 @@ from stageblame.experiments.notebook import Notebook, Pair, Unit, differences, m
 from stageblame.experiments.study import BASE, END_TO_END, Contrast, Measure, Study
 
 
-def gated(study: Study, measures: Sequence[Measure]) -> list[Measure]:
-    """The scores whose drop blocks. With no end-to-end score, every stage's in the chain stands in for it."""
-    measures = [measure for measure in measures if measure not in study.ungated]
+def gated(study: Study, pairs: Mapping[Measure, Sequence[Pair]]) -> list[Measure]:
+    """The scores whose drop blocks. An unchanged stage's counts if its cases mostly have no end score."""
+    measures = [measure for measure in pairs if measure not in study.ungated]
+    ended = {pair.unit.case for pair in pairs[END_TO_END]} if END_TO_END in measures else set()
 
     def gates(measure: Measure) -> bool:
         if measure.category is not None:
             return measure.stage in study.floors
-        return measure.stage is None or measure.stage in study.edits or END_TO_END not in measures
+        if measure.stage is None or measure.stage in study.edits:
+            return True
+        return sum(pair.unit.case in ended for pair in pairs[measure]) <= len(pairs[measure]) / 2
 
     return [measure for measure in measures if measure.score != "runs" and gates(measure)]
 
@@ -23,7 +26,7 @@ def gated(study: Study, measures: Sequence[Measure]) -> list[Measure]:
 def find_drops(book: Notebook, pairs: dict[Measure, list[Pair]]) -> list[Measure]:
     """Sharpens `pairs` in place, so that what was learnt survives a cap on calls."""
     study = book.study
-    family = undecided = gated(study, list(pairs))
+    family = undecided = gated(study, pairs)
     first = {measure: pairs[measure] for measure in family}
     drops: list[Measure] = []
     for draws, spend in LOOKS.items():

@@ -37,7 +37,12 @@ class Scope:
     @cached_property
     def study(self) -> Study:
         specs = {stage.name: stage for side in (self.head, self.yardstick) for stage in side.config.stages}
-        rulers = [item for fixtures in self.sets.values() for item in fixtures.rulers.items()]
+        rulers = [
+            (stage, ruler)
+            for fixtures in self.sets.values()
+            for stage, ruler in fixtures.rulers.items()
+            if ruler.owner is self.yardstick or stage not in self.yardstick.stages
+        ]
         sides = [[stage.digest for stage in side.stages.values()] for side in (self.yardstick, self.head)]
         return Study(
             sets={name: fixtures.cases for name, fixtures in self.sets.items()},

@@ -55,7 +55,7 @@ def simple_rules(study, lab):
     pairs = {
         m: paired for name in study.sets for m, paired in read_look(book, name, FIRST_DRAW).pairs.items()
     }
-    family = gated(study, list(pairs))
+    family = gated(study, pairs)
     moved = [pair.difference for pair in pairs.get(END_TO_END, pairs[family[0]])]
     ps = [drop_p(differences(measure, pairs[measure])) for measure in family]
     able = sum(
