@@ -35,6 +35,10 @@ inputs:
     default: ${{ toJSON(matrix) }}
   shard:
     description: "`I/N`: only fill the cache for part I of N of the cases, with no verdict."
+  upkeep:
+    description: Check the fixtures and the judge instead, and keep one issue up to date. Defaults to `false`.
+  ledger:
+    description: For `upkeep`, the path of a ledger or trace export to compare the fixtures with.
 
 outputs:
   verdict:
@@ -84,3 +88,5 @@ runs:
         INPUT_NAME: ${{ inputs.name }}
         INPUT_MATRIX: ${{ inputs.matrix }}
         INPUT_SHARD: ${{ inputs.shard }}
+        INPUT_UPKEEP: ${{ inputs.upkeep }}
+        INPUT_LEDGER: ${{ inputs.ledger }}

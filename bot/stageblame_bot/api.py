@@ -10,6 +10,7 @@ from typing import TypeVar
 from urllib.parse import quote
 
 from github import Auth, Github, GithubException
+from github.Issue import Issue as ListedIssue
 from github.IssueComment import IssueComment
 from github.PaginatedList import PaginatedList
 from github.Requester import Requester
@@ -43,6 +44,14 @@ class Comment:
     id: int
     author: str | None
     body: str
+
+
+@dataclass(frozen=True)
+class Issue:
+    number: int
+    author: str | None
+    body: str
+    is_open: bool
 
 
 def patiently(step: Callable[[], T]) -> T:
@@ -85,10 +94,10 @@ def _message(error: GithubException) -> str:
     return str(error.data.get("message", "")) if isinstance(error.data, dict) else ""
 
 
-class PullRequestApi:
-    """One pull request. No method retries: call them inside `patiently`."""
+class RepositoryApi:
+    """No method retries: call them inside `patiently`."""
 
-    def __init__(self, inputs: Inputs, job: Job, number: int) -> None:
+    def __init__(self, inputs: Inputs, job: Job) -> None:
         # PyGithub's own retries would repeat a POST, and so a comment.
         self._requester = Github(
             auth=Auth.Token(inputs.github_token) if inputs.github_token else None,
@@ -100,7 +109,6 @@ class PullRequestApi:
         ).requester
         self._repository = f"/repos/{job.repository}"
         self._author = inputs.comment_author
-        self.number = number
 
     @cached_property
     def login(self) -> str:
@@ -113,6 +121,33 @@ class PullRequestApi:
             if _is_passing(error):
                 raise
             return JOB_LOGIN  # a job's token may not ask who it is
+
+    def _send(self, verb: str, path: str, body: Json = None) -> Json:
+        return self._requester.requestJsonAndCheck(verb, f"{self._repository}/{path}", input=body)[1]
+
+
+class IssuesApi(RepositoryApi):
+    def issues(self) -> list[Issue]:
+        """Those that we opened, closed ones too."""
+        query = {"state": "all", "creator": self.login}
+        pages = PaginatedList(ListedIssue, self._requester, f"{self._repository}/issues", query)
+        return [
+            Issue(each.number, each.user.login if each.user else None, each.body or "", each.state == "open")
+            for each in pages
+        ]
+
+    def open_issue(self, title: str, body: str) -> str:
+        """Returns the author."""
+        return str(self._send("POST", "issues", {"title": title, "body": body})["user"]["login"])
+
+    def edit_issue(self, number: int, body: str, *, is_open: bool) -> None:
+        self._send("PATCH", f"issues/{number}", {"body": body, "state": "open" if is_open else "closed"})
+
+
+class PullRequestApi(RepositoryApi):
+    def __init__(self, inputs: Inputs, job: Job, number: int) -> None:
+        super().__init__(inputs, job)
+        self.number = number
 
     def has_moved_from(self, commit: str) -> bool:
         """Whether a later push is known. If GitHub will not say, the order of the runs still guards."""
@@ -154,9 +189,6 @@ class PullRequestApi:
 
     def rerun_failed_jobs(self, run_id: int) -> None:
         self._send("POST", f"actions/runs/{run_id}/rerun-failed-jobs")
-
-    def _send(self, verb: str, path: str, body: Json = None) -> Json:
-        return self._requester.requestJsonAndCheck(verb, f"{self._repository}/{path}", input=body)[1]
 
     def _list(self, path: str) -> list[Comment]:
         pages = PaginatedList(IssueComment, self._requester, f"{self._repository}/{path}", None)

@@ -31,6 +31,8 @@ class Inputs(BaseModel):
     name: str | None = None
     matrix: Json[dict[str, JsonValue] | None] = None
     shard: tuple[int, int] | None = None
+    upkeep: bool = False
+    ledger: Path | None = None
 
     @field_validator("shard", mode="before")
     @classmethod

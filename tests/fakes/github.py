@@ -10,7 +10,7 @@ import threading
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs, urlencode, urlsplit
 
 REPOSITORY = "acme/support"
 BOT = "github-actions[bot]"
@@ -56,6 +56,7 @@ class FakeGitHub(ThreadingHTTPServer):
         self.tokens = {}
         self.roles = {"maintainer": "write", "triager": "read"}
         self.pulls = {}
+        self.issues = []
         self.comments = []
         self.review_comments = []
         self.statuses = []
@@ -78,6 +79,13 @@ class FakeGitHub(ThreadingHTTPServer):
         user = login and {"login": login, "type": "Bot" if login.endswith("[bot]") else "User"}
         self.comments.append({"id": next(self._ids), "number": number, "user": user, "body": body})
         return self.comments[-1]
+
+    def issue(self, login, title, body, state="open"):
+        if len(body) > 65_536 or len(title) > 256:
+            raise refusal(422, "Validation Failed")
+        written = {"user": {"login": login}, "title": title, "body": body, "state": state}
+        self.issues.append({"number": next(self._ids), **written})
+        return self.issues[-1]
 
     def finish_job(self, run_id, event, commit, name, exit_code):
         self.runs[run_id] = "failure" if exit_code else "success"
@@ -107,14 +115,15 @@ class FakeGitHub(ThreadingHTTPServer):
                 granted = token.permissions.get(scope)
                 if scope and granted != "write" and (verb, granted) != ("GET", "read"):
                     raise refusal(403, "Resource not accessible by integration")
-                result = method(self, token, body, *match.groups())
+                result = method(self, token, body or parse_qs(url.query), *match.groups())
                 return self._page(url, result) if isinstance(result, list) else Reply(200, result)
         raise refusal(404, "Not Found")
 
     def _page(self, url, items):
         query = parse_qs(url.query)
         size, page = min(int(query.get("per_page", [30])[0]), 100), int(query.get("page", [1])[0])
-        link = {"Link": f'<{self.url}{url.path}?per_page={size}&page={page + 1}>; rel="next"'}
+        rest = urlencode(query | {"per_page": size, "page": page + 1}, doseq=True)
+        link = {"Link": f'<{self.url}{url.path}?{rest}>; rel="next"'}
         return Reply(200, items[(page - 1) * size : page * size], link if page * size < len(items) else {})
 
     def _user(self, token, _):
@@ -140,6 +149,19 @@ class FakeGitHub(ThreadingHTTPServer):
         comment = next(each for each in self.comments if each["id"] == int(comment_id))
         comment["body"] = body["body"]
         return comment
+
+    def _list_issues(self, _token, query):
+        """Newest first. It ignores `creator`, which leaves the bot more pages and strangers to get past."""
+        state = query.get("state", ["open"])[0]
+        return [each for each in reversed(self.issues) if state in ("all", each["state"])]
+
+    def _add_issue(self, token, body):
+        return self.issue(token.login, body["title"], body["body"])
+
+    def _edit_issue(self, _token, body, number):
+        issue = next(each for each in self.issues if each["number"] == int(number))
+        issue.update(body)
+        return issue
 
     def _add_status(self, _token, body, commit):
         description = body.get("description", "")
@@ -206,6 +228,9 @@ class FakeGitHub(ThreadingHTTPServer):
 _ROUTES = [
     (r"GET /user", None, FakeGitHub._user),
     (r"GET /collaborators/([^/]+)/permission", None, FakeGitHub._permission),
+    (r"GET /issues", "issues", FakeGitHub._list_issues),
+    (r"POST /issues", "issues", FakeGitHub._add_issue),
+    (r"PATCH /issues/(\d+)", "issues", FakeGitHub._edit_issue),
     (r"GET /pulls/(\d+)", "pull-requests", FakeGitHub._pull),
     (r"GET /issues/(\d+)/comments", "pull-requests", FakeGitHub._list_comments),
     (r"POST /issues/(\d+)/comments", "pull-requests", FakeGitHub._add_comment),

@@ -20,21 +20,23 @@ def judge() -> None:
 @click.option(
     "--size", type=click.IntRange(1), default=40, show_default=True, metavar="N", help="Texts a month."
 )
-@click.option("--keep-personal-data", is_flag=True, help="Do not replace addresses, numbers and keys.")
+@click.option("--no-redact", is_flag=True, help="Keep e-mail addresses, phone and card numbers and keys.")
 @options.calls
-def sample(ledger: Path | None, size: int, keep_personal_data: bool, **chosen: Any) -> None:
+def sample(ledger: Path | None, size: int, no_redact: bool, **chosen: Any) -> None:
     """Draw this month's outputs to grade, from the fixtures or a LEDGER."""
     from stageblame.jobs import judge as job
     from stageblame.jobs.options import Options
 
-    added, file = job.sample(Options(**chosen), ledger, size, anonymised=not keep_personal_data)
+    added, file = job.sample(Options(**chosen), ledger, size, anonymised=not no_redact)
     _tell(added, f"added to {file.path}", len(file.waiting()))
 
 
 @judge.command()
 @options.config
-@click.option("--to-csv", type=options.FILE, help="Write the ungraded texts to a spreadsheet instead.")
-@click.option("--from-csv", type=_EXISTING_FILE, help="Take the grades from that spreadsheet.")
+@click.option(
+    "--export", "to_sheet", type=options.FILE, help="Write the ungraded texts to a spreadsheet instead."
+)
+@click.option("--import", "from_sheet", type=_EXISTING_FILE, help="Take the grades from that spreadsheet.")
 @click.option(
     "--by",
     type=click.Choice(["person", "model", "synthetic"]),
@@ -42,21 +44,25 @@ def sample(ledger: Path | None, size: int, keep_personal_data: bool, **chosen: A
     show_default=True,
     help="Who or what gave the grades.",
 )
-def review(config: Path, to_csv: Path | None, from_csv: Path | None, by: Any) -> None:
+def review(config: Path, to_sheet: Path | None, from_sheet: Path | None, by: Any) -> None:
     """Grade the drawn outputs, one key for each dimension."""
     from stageblame.jobs.judge import grades_file
     from stageblame.jobs.options import Options
     from stageblame.upkeep import judge_grades
 
-    if to_csv and from_csv:
-        raise click.UsageError("Give --to-csv or --from-csv, not both.")
-    if to_csv and to_csv.exists():
-        raise click.UsageError(f"{to_csv} exists, and may hold grades. Remove it, or give another name.")
+    if to_sheet and from_sheet:
+        raise click.UsageError("Give --export or --import, not both.")
+    if to_sheet and to_sheet.exists():
+        raise click.UsageError(
+            f"{to_sheet} may hold someone's grades. Import it, remove it, or name another."
+        )
     file = grades_file(Options(config))
-    if to_csv:
-        _tell(judge_grades.export_sheet(file, to_csv), f"written to {to_csv}")
+    if to_sheet:
+        _tell(judge_grades.export_sheet(file, to_sheet), f"written to {to_sheet}")
     else:
-        graded = judge_grades.import_sheet(file, from_csv, by) if from_csv else judge_grades.review(file, by)
+        graded = (
+            judge_grades.import_sheet(file, from_sheet, by) if from_sheet else judge_grades.review(file, by)
+        )
         _tell(graded, f"graded in {file.path}", len(file.waiting()))
 
 

@@ -77,7 +77,7 @@ def calibrate(options: Options, candidate: str | None = None) -> Calibration:
             ]
         else:
             report = standing_report(examiners[0].stamp, Standing("uncalibrated"), pipeline)
-            judges = [CalibratedJudge(**dict(report))]
+            judges = [CalibratedJudge(**dict(report), dimensions={}, months={})]
         graded = sum(bool(text.grades) for text in pipeline.graded)
         return Calibration(
             judge=judges[0],
@@ -118,5 +118,6 @@ def _candidate(given: str, current: Model) -> Model:
     if Path(given).is_file() and (judge := load_config(Path(given).read_bytes(), given).judge):
         return judge.model
     raise StageblameError(
-        f"The candidate `{given}` is not a judge. Give openai:NAME, anthropic:NAME, or a config with a [judge]."
+        f"The candidate `{given}` is not a judge. "
+        "Give openai:NAME, anthropic:NAME, or the path of a config that has a [judge]."
     )

@@ -10,9 +10,9 @@ from stageblame.report.text import Text, say, strong
 
 
 class CalibratedJudge(JudgeReport):
-    dimensions: dict[str, Agreement] = {}
+    dimensions: dict[str, Agreement]
     """On the same recent texts as `agreement`."""
-    months: dict[str, Agreement] = {}
+    months: dict[str, Agreement]
     """Oldest first."""
 
 

@@ -1,5 +1,6 @@
 """How a frozen set differs from what its stage receives."""
 
+from collections.abc import Iterable
 from itertools import groupby
 
 from stageblame.report import figures
@@ -32,21 +33,25 @@ def describe(rot: Rot) -> Text:
             return say("the set was last changed {} ago", figures.counted(rot.days or 0, "day"))
 
 
+def listing(found: Iterable[Rot]) -> Text:
+    parts = [describe(rot) for rot in found]
+    if len(parts) > _MOST_SHOWN:
+        parts[_MOST_SHOWN - 1 :] = [say("and {} more", figures.number(len(parts) - _MOST_SHOWN + 1))]
+    return joined("; ", parts)
+
+
 def remarks(found: list[Rot]) -> list[Text]:
     """A sentence for each set, first for what this change does to it."""
     sentences = []
     for (is_new, stage), group in groupby(
         sorted(found, key=lambda rot: not rot.new), lambda r: (r.new, r.stage)
     ):
-        parts = [describe(rot) for rot in group]
-        if len(parts) > _MOST_SHOWN:
-            parts[_MOST_SHOWN - 1 :] = [say("and {} more", figures.number(len(parts) - _MOST_SHOWN + 1))]
         template = (
             "This change makes the input of {} unlike its frozen set: {}."
             if is_new
             else "The frozen set of {} no longer looks like its input in the chain: {}."
         )
-        sentences.append(say(template, stage or "", joined("; ", parts)))
+        sentences.append(say(template, stage or "", listing(group)))
     if sentences:
         sentences[-1] += say(
             " A frozen score rests on its set, which {} refreshes.", "stageblame fixtures sample"
