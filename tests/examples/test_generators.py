@@ -5,7 +5,7 @@ import pytest
 from stageblame.jobs.demo import examples_folder
 
 
-@pytest.mark.parametrize(("example", "files"), [("support", 6), ("marketing", 3)])
+@pytest.mark.parametrize(("example", "files"), [("support", 7), ("marketing", 3)])
 def test_the_committed_cases_are_what_the_generator_writes(example, files, tmp_path):
     folder = examples_folder() / example
     runpy.run_path(str(folder / "generate.py"))["main"](tmp_path)

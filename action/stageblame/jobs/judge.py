@@ -47,7 +47,7 @@ def sample(options: Options, ledger: Path | None, size: int, *, anonymised: bool
             drawn = _run_fixtures(options, pipeline, rotation, missing)
     if drawn:
         file.save(rotation.text(output, anonymised=anonymised) for output in drawn)
-    elif missing == size:
+    elif all(text.month != month for text in stored):
         raise StageblameError(
             f"{ledger or 'The fixtures'} gave no output that the judge grades. Give a stage "
             '`metric = "rubric"`, and see with `stageblame run` that it works.'
