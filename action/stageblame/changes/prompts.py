@@ -53,6 +53,10 @@ class Prompt:
     def uses_rubric(self) -> bool:
         return "rubric" in self._placeholders | self._templates.names
 
+    @property
+    def ignores_input(self) -> bool:
+        return self._format != "text" and self._placeholders | self._templates.names <= {"rubric"}
+
     def render(self, input: Json) -> list[dict[str, str]]:
         variables = {"input": input, "rubric": self._rubric, **(input if isinstance(input, dict) else {})}
         rendered = []

@@ -1,36 +1,44 @@
 """When a stage and its fixtures change together, compare each side on its own."""
 
 import dataclasses
+from collections.abc import Collection
+from typing import NamedTuple
 
 from stageblame.experiments.first_look import Look, pair_up
 from stageblame.experiments.investigation import Findings, investigate
 from stageblame.experiments.lab import Equipment, PipelineLab
 from stageblame.experiments.notebook import losses
-from stageblame.experiments.scope import Scope, scope_of_revision
-from stageblame.experiments.study import FIRST_DRAW
-from stageblame.experiments.yardstick import FixtureSet, frozen_set
+from stageblame.experiments.scope import Scope
+from stageblame.experiments.study import FIRST_DRAW, SetName
+from stageblame.experiments.yardstick import FixtureSet, frozen_set, integration_set
 
 
-def measure_migrations(scope: Scope, findings: Findings, equipment: Equipment) -> dict[str, Look]:
-    broke: dict[str, set[str]] = {}
-    for block in findings.blocks:
-        if block.measure.set:
-            broke.setdefault(block.measure.set, set()).update(losses(block.pairs))
-    migrating = [
-        stage
-        for stage, cases in broke.items()
-        if (own := frozen_set(stage, scope.head)) and _mostly_rewritten(cases, scope.sets[stage], own)
-    ]
-    if not migrating:
-        return {}
-    on_its_own = scope_of_revision(scope.head, migrating)
-    looks = investigate(on_its_own.study, PipelineLab(on_its_own, equipment)).looks
-    return {stage: _beside_base(findings.looks[stage], looks[stage]) for stage in migrating if stage in looks}
+class Migration(NamedTuple):
+    set: SetName
+    look: Look
+    """The base on its fixtures, and head on the rewritten ones."""
 
 
-def _mostly_rewritten(broke: set[str], old: FixtureSet, new: FixtureSet) -> bool:
+def measure_migrations(scope: Scope, findings: Findings, equipment: Equipment) -> dict[str, Migration]:
+    migrations = {}
+    for stage in filter(scope.head.stages.__contains__, findings.blame.guilty):
+        own = [block for block in findings.blocks if block.measure.stage == stage]
+        name = stage if any(block.measure.set for block in own) else None
+        broke = {case for block in own if block.measure.set == name for case in losses(block.pairs)}
+        rewritten = frozen_set(stage, scope.head) if name else integration_set(scope.head)
+        if broke and rewritten and _mostly_rewritten(stage, broke, scope.sets[name], rewritten):
+            alone = Scope(None, scope.head, {name: rewritten}, {})
+            if look := investigate(alone.study, PipelineLab(alone, equipment)).looks.get(name):
+                migrations[stage] = Migration(name, _beside_base(findings.looks[name], look))
+    return migrations
+
+
+def _mostly_rewritten(stage: str, broke: Collection[str], old: FixtureSet, new: FixtureSet) -> bool:
     """Adding a case to the set does not make a regression a migration."""
-    before, after = ({case.id: (case.input, case.expect) for case in each.cases} for each in (old, new))
+    before, after = (
+        {case.id: (case.input, each.rulers[stage].labels.get(case.id)) for case in each.cases}
+        for each in (old, new)
+    )
     return sum(before[case] != after.get(case) for case in broke) > len(broke) / 2
 
 

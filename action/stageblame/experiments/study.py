@@ -14,6 +14,7 @@ SetName: TypeAlias = str | None
 """A stage's name for its frozen set, or None for the integration set."""
 
 Score: TypeAlias = Literal["conformance", "correctness", "invariants", "runs"]
+OF_CONTENT: tuple[Score, ...] = ("correctness", "invariants")
 
 WIRING = "wiring"
 FIRST_DRAW = "0"

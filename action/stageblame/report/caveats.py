@@ -4,7 +4,7 @@ from stageblame.report import figures
 from stageblame.report.model import Note
 from stageblame.report.text import Text, listed, quote, say
 
-_BROKEN = {"base_cannot_run", "not_measured", "unscored", "undecided"}
+_BROKEN = {"base_cannot_run", "not_measured", "ignores_input", "unscored", "undecided"}
 _FIXED_WORDS = {
     "frozen_only": "The integration set was skipped, so harm to later stages would be missed.",
     "untracked_config": "The config is not in git, so it did not come from the base: both sides use it.",
@@ -36,9 +36,23 @@ def _sentence(note: Note) -> Text:
             template = "This change edits the yardstick: {}. Until it is merged, the base's version decides."
             return say(template, names)
         case "base_cannot_run":
-            return say("So that a repair can merge, nothing blocks while the base cannot run{}.", causes)
+            return say(
+                "So that a repair can merge, head is scored alone where the base cannot run{}.", causes
+            )
         case "not_measured":
             return say("No set that was run covers {}, so that change was not measured.", names)
+        case "only_conformance":
+            return say(
+                "Only the conformance of {} was measured: no label or invariant covers its content.", names
+            )
+        case "ignores_input":
+            template = "The prompt of {} has no variable, so the model never sees a case. Add {}, or set {}."
+            return say(template, names, "{{ input }}", 'format = "text"')
+        case "strict_set" if note.items:
+            template = (
+                "In {}, {} is scored on only {}, too few for a test, so any that reliably breaks blocks."
+            )
+            return say(template, where, names, cases)
         case "strict_set":
             template = "With only {}, {} is too small for a test, so any case that reliably breaks blocks."
             return say(template, cases, where)

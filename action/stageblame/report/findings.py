@@ -84,7 +84,8 @@ def _about(report: Report, stage: StageReport) -> Iterator[Text]:
             stage.name,
         )
     yield from (_diagnosis(found) for found in report.diagnoses if found.stage == stage.name)
-    if any(culprit.kind == "stage" and stage.name in culprit.stages for culprit in report.culprits):
+    alone = any(culprit.kind == "stage" and stage.name in culprit.stages for culprit in report.culprits)
+    if alone and not stage.migration:
         yield _where(stage)
     if stage.owner:
         yield say("{} is owned by {}.", stage.name, mention(stage.owner))

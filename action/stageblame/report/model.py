@@ -204,7 +204,10 @@ class Note(Part):
     first_config      the PR adds the config, so head was scored alone
     base_cannot_run   head was scored alone; `items` has the cause
     not_measured      the stages in `items` changed, but no set covers them
-    strict_set        the set has `count` cases, too few for significance, so each one is strict
+    only_conformance  the stages in `items` changed, and nothing scores the content of their outputs
+    ignores_input     the prompts of the stages in `items` have no variable, so they never see a case
+    strict_set        `count` cases are too few for significance, so each is strict; with `items`, the set
+                      has more, but only that many score those stages
     unscored          `count` cases were left out on both sides; `items` has the causes
     unreviewed        `count` cases have only a proposed label, and do not count towards correctness
     already_failing   the critical cases or floored categories in `items` fail at base too
@@ -221,6 +224,8 @@ class Note(Part):
         "first_config",
         "base_cannot_run",
         "not_measured",
+        "only_conformance",
+        "ignores_input",
         "strict_set",
         "unscored",
         "unreviewed",
@@ -292,6 +297,8 @@ class Report(Part):
     wiring_changed_by: list[str] = []
     wiring_share: Share | None = None
     end_to_end: Comparison | None = None
+    end_to_end_conformance: Comparison | None = None
+    """The share of cases in which every stage that ran met its contract."""
     end_to_end_judged: bool = False
     cases_to_settle: int | None = None
     """For an inconclusive verdict: about how many cases would rule out a drop of 5 points."""

@@ -1,7 +1,7 @@
 """Questions that the views ask of a report. Each has one answer, so the heading and the rows agree."""
 
 from stageblame.evidence.levels import TOLERATED_DROP
-from stageblame.report.model import Block, Comparison, Culprit, Note, Report, Scores, StageReport
+from stageblame.report.model import Block, Comparison, Culprit, Note, Report, Scores, Share, StageReport
 
 _OUTWARDS = {"frozen": 0, "in_chain": 1, "end_to_end": 2}
 
@@ -11,7 +11,14 @@ def noted(report: Report, *kinds: str) -> list[Note]:
 
 
 def scored_alone(report: Report) -> bool:
-    return report.command == "run" or bool(noted(report, "first_config", "base_cannot_run"))
+    no_base = noted(report, "first_config", "base_cannot_run") and report.verdict != "regression"
+    return report.command == "run" or bool(no_base)
+
+
+def leans_worse(measured: Comparison | Share) -> bool:
+    """It blocked, or its interval lies below zero though the whole run's correction let it through."""
+    below_zero = measured.delta is not None and measured.interval is not None and measured.interval[1] < 0
+    return measured.movement == "worse" or below_zero
 
 
 def edited(report: Report) -> list[StageReport]:
@@ -51,7 +58,7 @@ def scores_behind(report: Report, block: Block) -> Scores | None:
 
 def comparison_behind(report: Report, block: Block) -> Comparison | None:
     if block.where == "end_to_end":
-        return report.end_to_end if block.score == "correctness" else None
+        return report.end_to_end if block.score == "correctness" else report.end_to_end_conformance
     return comparisons(scores_behind(report, block)).get(block.score)
 
 
@@ -69,7 +76,7 @@ def _repeats(report: Report, block: Block, other: Block) -> bool:
     if own is None or others is None:
         return False
     if (block.where, other.where) == ("in_chain", "end_to_end"):
-        return own == others
+        return other.score == "correctness" and own == others
     same_set = (block.stage, block.where) == (other.stage, other.where)
     return same_set and other.score == "conformance" and own.delta == others.delta
 
@@ -92,6 +99,15 @@ def safe_to_keep(report: Report, stage: StageReport) -> bool:
 
 def worst_possible_drop(report: Report) -> float:
     """The lowest end of the intervals that decide whether a check is inconclusive."""
-    frozen = [comparison for stage in edited(report) for comparison in comparisons(stage.frozen).values()]
-    deciding = [report.end_to_end] if report.end_to_end else frozen
-    return min((each.interval[0] for each in deciding if each.interval and each.delta is not None), default=0)
+    largest = {
+        (stage.name, score): each
+        for stage in edited(report)
+        for score, each in sorted(
+            [*comparisons(stage.frozen).items(), *comparisons(stage.in_chain).items()],
+            key=lambda item: item[1].n,
+        )
+        if each.delta is not None
+    }
+    total = report.end_to_end
+    deciding = [total] if total and total.delta is not None else list(largest.values())
+    return min((each.interval[0] for each in deciding if each.interval), default=0)

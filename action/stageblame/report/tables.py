@@ -105,7 +105,7 @@ def result(report: Report, stage: StageReport) -> Cell:
         return Cell(say("hurt by another edit"))
     measured = [*readings.comparisons(stage.frozen or stage.in_chain).values(), stage.share]
     compared = [each for each in measured if each and each.delta is not None]
-    if any(each.movement == "worse" for each in compared):
+    if any(map(readings.leans_worse, compared)):
         return _SEEMS_WORSE
     if readings.helps(stage):
         return _BETTER
@@ -171,12 +171,16 @@ def _total_row(report: Report, total: Comparison) -> list[Cell]:
         change = Cell(strong(figures.signed(total.delta)), figures.delta_range(total.interval))
     if report.verdict == "regression" and total.movement == "worse":
         outcome = _WORSE
+    elif total.delta is None:
+        outcome = Cell(say("nothing to compare"))
     elif report.verdict == "inconclusive":
         outcome = Cell(say("unsettled"))
     else:
         outcome = _movement(total)
     both = _judged(Cell(strong(figures.sides(total, 1))), report, total if report.end_to_end_judged else None)
-    return [_END_TO_END, Cell(), both, Cell(), change, _lowest_p(total), outcome]
+    completes = report.end_to_end_conformance
+    conformance = score(completes) if completes and completes.movement == "worse" else Cell()
+    return [_END_TO_END, conformance, both, Cell(), change, _lowest_p(total), outcome]
 
 
 def _one_revision(report: Report) -> Table | None:
@@ -224,4 +228,6 @@ def _lowest_p(*results: Comparison | Share | None) -> Cell:
 
 
 def _movement(measured: Comparison | Share) -> Cell:
-    return {"worse": _SEEMS_WORSE, "better": _BETTER, "unclear": _NO_CHANGE}[measured.movement]
+    if readings.leans_worse(measured):
+        return _SEEMS_WORSE
+    return _BETTER if measured.movement == "better" else _NO_CHANGE

@@ -59,7 +59,7 @@ def harm(report: Report, block: Block) -> Text:
         return say(
             "gives fewer valid outputs {}" if block.score != "correctness" else "scores lower {}", place
         )
-    if block.where == "end_to_end":
+    if (block.where, block.score) == ("end_to_end", "correctness"):
         return say("loses {} end to end", figures.size(comparison.delta))
     measure = "its invariants score" if block.score == "invariants" else block.score
     return say("loses {} of {} {}", figures.size(comparison.delta), say(measure), place)
@@ -166,18 +166,21 @@ def _passed(report: Report) -> Text:
 
 
 def _good_news(report: Report, stages: list[StageReport]) -> Text:
-    total = report.end_to_end
+    total = report.end_to_end if report.end_to_end and report.end_to_end.delta is not None else None
+    in_chain = total or any(
+        stage.in_chain and stage.in_chain.conformance.delta is not None for stage in report.stages
+    )
     uncovered = {name for note in readings.noted(report, "not_measured") for name in note.items}
     measured: list[Text | str] = []
     unmeasured: list[Text | str] = []
     for stage in stages:
-        covered = (total or stage.frozen) and stage.name not in uncovered
+        covered = (in_chain or stage.frozen) and stage.name not in uncovered
         (measured if covered else unmeasured).append(stage.name)
     if report.wiring_changed_by:
-        (measured if total else unmeasured).append(say("the wiring"))
+        (measured if in_chain else unmeasured).append(say("the wiring"))
     if total and total.delta and total.movement == "better" and not unmeasured:
         return say("the change to {} gains {} end to end", listed(measured, 4), figures.size(total.delta))
-    place = say("" if total else " on frozen inputs")
+    place = say("" if in_chain else " on frozen inputs")
     seen = say("no regression seen in {}{}", listed(measured, 4), place) if measured else Text()
     unseen = say("the change to {} was not measured", listed(unmeasured, 4)) if unmeasured else Text()
     return joined("; ", [seen, unseen])

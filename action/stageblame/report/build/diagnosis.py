@@ -9,7 +9,7 @@ from stageblame.experiments.blocks import Block
 from stageblame.experiments.first_look import Look
 from stageblame.experiments.investigation import Findings
 from stageblame.experiments.notebook import losses
-from stageblame.experiments.study import Measure, Result, Score
+from stageblame.experiments.study import OF_CONTENT, Measure, Result
 from stageblame.report.build.handoff import likeliest_shift
 from stageblame.report.build.scores import confusions
 from stageblame.report.model import Diagnosis
@@ -34,7 +34,7 @@ def diagnose(findings: Findings, stage: str, stages: Sequence[str]) -> Iterator[
         look.head[case]
         for case in broke
         if not _stopped_conforming(look, case, stage)
-        and any(_lost(look, case, Measure(block.measure.set, stage, score)) for score in _OF_CONTENT)
+        and any(_lost(look, case, Measure(block.measure.set, stage, score)) for score in OF_CONTENT)
     ]
     if len(malformed) >= enough:
         reasons = (
@@ -51,9 +51,6 @@ def diagnose(findings: Findings, stage: str, stages: Sequence[str]) -> Iterator[
 
 def commonest(items: Iterable[Item]) -> Item | None:
     return next((item for item, _ in Counter(items).most_common(1)), None)
-
-
-_OF_CONTENT: tuple[Score, ...] = ("correctness", "invariants")
 
 
 def _cases_lost(blocks: Iterable[Block], like: Block) -> list[str]:

@@ -16,6 +16,7 @@ def outline_of_revision(scope: Scope) -> Report:
         command="run",
         verdict="pass",
         stages=[_stage(stages[name], at_head=name in scope.head.stages) for name in scope.stage_names],
+        notes=list(_blind_prompts(scope)),
         config=scope.head.path,
         head=scope.head.revision.commit,
     )
@@ -23,7 +24,7 @@ def outline_of_revision(scope: Scope) -> Report:
 
 def outline_of_change(change: Change, scope: Scope, frozen_only: bool) -> Report:
     report = outline_of_revision(scope)
-    notes = list(_notes(change, scope, frozen_only))
+    notes = [*_notes(change, scope, frozen_only), *report.notes]
     is_unsure = any(note.kind in ("base_cannot_run", "not_measured") for note in notes)
     return report.model_copy(
         update={
@@ -98,6 +99,12 @@ def _notes(change: Change, scope: Scope, frozen_only: bool) -> Iterator[Note]:
         yield Note(kind="untracked_config")
     if frozen_only and scope.edits and scope.yardstick.config.integration:
         yield Note(kind="frozen_only")
+
+
+def _blind_prompts(scope: Scope) -> Iterator[Note]:
+    run = [stage for stage in scope.head.stages.values() if scope.sets.keys() & {None, stage.name}]
+    if blind := [stage.name for stage in run if stage.prompt and stage.prompt.ignores_input]:
+        yield Note(kind="ignores_input", items=blind)
 
 
 def _unmeasured(change: Change, scope: Scope) -> list[str]:

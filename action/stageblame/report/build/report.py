@@ -7,14 +7,15 @@ from stageblame.evidence.gate import cases_to_settle, significant_drops
 from stageblame.experiments.audit import JudgeAudit
 from stageblame.experiments.first_look import Look
 from stageblame.experiments.investigation import Findings
+from stageblame.experiments.migration import Migration
 from stageblame.experiments.notebook import differences
-from stageblame.experiments.study import END_TO_END, WIRING, Measure, SetName
+from stageblame.experiments.study import CHAIN_COMPLETES, END_TO_END, WIRING, Measure, SetName
 from stageblame.report.build import verdict
 from stageblame.report.build.cases import case_reports
 from stageblame.report.build.chain_health import compensation, dilution
 from stageblame.report.build.diagnosis import diagnose
 from stageblame.report.build.judge import judge_report
-from stageblame.report.build.notes import measurement_notes
+from stageblame.report.build.notes import coverage_notes, measurement_notes
 from stageblame.report.build.scores import Scoreboard, grades
 from stageblame.report.model import Diagnosis, Dilution, Report, Scores, Share, StageReport
 
@@ -22,7 +23,7 @@ from stageblame.report.model import Diagnosis, Dilution, Report, Scores, Share, 
 def build_report(
     outline: Report,
     findings: Findings,
-    migrations: Mapping[str, Look] = {},
+    migrations: Mapping[str, Migration] = {},
     other_frozen: Mapping[SetName, Look] | None = {},
     audit: JudgeAudit | None = None,
 ) -> Report:
@@ -37,25 +38,31 @@ def build_report(
     blamed = [edit for edit in verdict.blamed_edits(findings) if edit != WIRING]
     unsettled = findings.unsettled() if findings.verdict == "inconclusive" else []
     judge = judge_report(audit, findings) if audit else None
+    coverage = list(coverage_notes(findings, outline))
+    unblocked = "inconclusive" if any(note.kind == "not_measured" for note in coverage) else outline.verdict
     return outline.model_copy(
         update={
-            "verdict": outline.verdict if findings.verdict == "pass" else findings.verdict,
+            "verdict": unblocked if findings.verdict == "pass" else findings.verdict,
             "errors": findings.errors,
             "blamed": blamed,
             "culprits": list(verdict.culprits(findings, outline)),
             "blocks": [verdict.block_report(block) for block in findings.blocks],
-            "advice": verdict.advice(findings),
+            # What the old labels hold against a migration is its purpose, not a fault to repair or revert.
+            "advice": None if migrations else verdict.advice(findings),
             "stages": [_stage(stage, findings, boards, shares, migrations) for stage in outline.stages],
             "wiring_share": shares.get(WIRING),
             "end_to_end": chain and chain.comparison(END_TO_END),
+            "end_to_end_conformance": chain and chain.comparison(CHAIN_COMPLETES),
             "end_to_end_judged": bool(chain and any(g.judge for g in grades(chain.look.head.values(), None))),
             "cases_to_settle": max(filter(None, map(cases_to_settle, unsettled)), default=None),
-            "diagnoses": _diagnoses(findings, blamed, outline),
+            "diagnoses": [
+                found for found in _diagnoses(findings, blamed, outline) if found.stage not in migrations
+            ],
             "dilution": None
             if other_frozen is None
             else _dilution({**findings.looks, **other_frozen}, names),
             "cases": case_reports(findings, names),
-            "notes": [*outline.notes, *measurement_notes(findings, judge)],
+            "notes": [*outline.notes, *coverage, *measurement_notes(findings, judge)],
             "judge": judge,
         }
     )
@@ -66,7 +73,7 @@ def _stage(
     findings: Findings,
     boards: Mapping[SetName, Scoreboard],
     shares: Mapping[str, Share],
-    migrations: Mapping[str, Look],
+    migrations: Mapping[str, Migration],
 ) -> StageReport:
     name = stage.name
     return stage.model_copy(
@@ -74,7 +81,7 @@ def _stage(
             "frozen": boards[name].scores(name) if name in boards else None,
             "in_chain": boards[None].scores(name) if None in boards else None,
             "share": shares.get(name),
-            "hunks": verdict.hunks(findings, name),
+            "hunks": [] if name in migrations else verdict.hunks(findings, name),
             "migration": _migration(name, migrations[name], findings.study.alpha)
             if name in migrations
             else None,
@@ -82,11 +89,14 @@ def _stage(
     )
 
 
-def _migration(stage: str, look: Look, alpha: float) -> Scores | None:
+def _migration(stage: str, migration: Migration, alpha: float) -> Scores | None:
+    name, look = migration
     tests = {
-        measure: differences(measure, pairs) for measure, pairs in look.pairs.items() if not measure.category
+        measure: differences(measure, pairs)
+        for measure, pairs in look.pairs.items()
+        if measure.stage == stage and measure.category is None
     }
-    return Scoreboard(stage, look, look.pairs, {}, significant_drops(tests, alpha)).scores(stage)
+    return Scoreboard(name, look, look.pairs, {}, significant_drops(tests, alpha)).scores(stage)
 
 
 def _diagnoses(findings: Findings, blamed: list[str], outline: Report) -> list[Diagnosis]:
