@@ -100,8 +100,9 @@ def review(sets: tuple[Path, ...], to_sheet: Path | None, from_sheet: Path | Non
             raise click.UsageError(
                 f"{to_sheet} may hold someone's answers. Import it, remove it, or name another."
             )
-        labelling.export_labels(*before, to_sheet)
-        _say(f"Wrote {counted(*before.values(), 'label')} to {to_sheet}.")
+        [(path, waiting)] = before.items()
+        labelling.export_labels(path, to_sheet)
+        _say(f"Wrote {counted(waiting, 'label')} to {to_sheet}.")
         _say("Put y under `ok`, or the right label under `correction`. Then read it back with --import.")
     else:
         with contextlib.suppress(Quit):

@@ -38,7 +38,7 @@ def measure(
         notes.append(Note(kind="not_separated", items=list(inseparable.values())))
     if options.ledger:
         write_ledger(options.ledger, scope, findings.looks)
-    rot = rot_in_chain(scope, findings.looks[None]) if None in findings.looks else []
+    rot = rot_in_chain(scope, findings)
     return report.model_copy(update={"notes": notes, "rot": rot, "usage": usage_of(equipment)})
 
 

@@ -1,57 +1,17 @@
-"""Replace e-mail addresses, phone and card numbers and keys with stand-ins of the same kind.
+"""Replace personal values with stand-ins of the same kind.
 
-Stand-ins are numbered in the order in which they appear, so they say nothing about what they replace.
+Stand-ins are numbered in the order in which they are found, so they say nothing about what they replace.
 """
 
 import re
 from collections import defaultdict
-from typing import Literal, TypeAlias
 
-from stageblame.redaction import MARK, SECRET_NAME, Secrets
+from stageblame.redaction import Secrets
+from stageblame.upkeep.personal import Kind, digits, kind_by_key, personal_values
 from stageblame.values import Json
 
-Kind: TypeAlias = Literal["key", "email", "card", "phone"]
-
-_START, _END = r"(?<![\w$€£#/+.,-])", r"(?![\w/]|[.,-]\d)"
-_PHONE_WORD = r"\b(?i:(?:tele|cell)?phone|tel|mobile|cell|fax|whatsapp|call|ring|text)\b"
-_FILLER = r"(?:[ .:#]|\b(?i:me|us|back|on|at|is|no|number)\b){1,12}"
-_PATTERNS: list[tuple[Kind, str]] = [
-    ("key", r"(-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]*PRIVATE KEY-----|\Z))"),
-    (
-        "key",
-        r"\b((?:sk-|[sr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AIza)[\w-]{16,})",
-    ),
-    ("key", r"\b((?:hf|npm|gsk)_[A-Za-z\d]{30,}|A[KS]IA[A-Z\d]{16}\b|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+)"),
-    ("key", r"\bBearer ((?=[\w.~+/-]*\d)[\w.~+/=-]{16,})"),
-    ("key", r"://[^\s/:@]*:([^\s/@]+)(?=@)"),
-    (
-        "key",
-        r"""(?i:api[ _-]?key|access[ _-]?key|secret|token|password)["']?(?: is |\s?[:=]\s?)["']?"""
-        r"""((?=[^\s"'&,;]{0,200}\d)(?=[^\s"'&,;]{0,200}[A-Za-z])[^\s"'&,;]{6,}[^\s"'&,;.])""",
-    ),
-    ("email", r"(?<![\w.%+-])(\w[\w.%+-]{0,63}(?:'[\w.%+-]{1,63})?(?:@|%40)(?:[\w-]+\.)+[^\W\d_]{2,})"),
-    ("card", _START + r"([2-6]\d{3}([ -]?)\d{6}\2\d{4,5}|[2-6]\d{3}([ -]?)\d{4}\3\d{4}\3\d{4})" + _END),
-    ("phone", r"(?<![\w+])(\+[1-9](?:[ .-]?\(?\d\)?){7,14})" + _END),
-    ("phone", _START + r"((?:1[ .-])?(?:\([2-9]\d\d\) ?|[2-9]\d\d[.-])\d{3}[ .-]\d{4})" + _END),
-    ("phone", _START + r"([2-9]\d\d \d{3} \d{4}|\(?0[1-9]\d{1,3}\)? \d{3,4} ?\d{3,4})" + _END),
-    ("phone", _START + r"(0[1-9](?:[ .]\d\d){4})" + _END),
-    (
-        "phone",
-        _PHONE_WORD
-        + _FILLER
-        + r"((?!\d{4}-\d\d-\d\d|\d\d?[.-]\d\d?[.-]\d{2,4}\b)\(?\d(?:[ .)-]{0,2}\d){6,14})"
-        + _END,
-    ),
-]
-_COMPILED = [(kind, re.compile(pattern)) for kind, pattern in _PATTERNS]
-_NAMES_A_REFERENCE = re.compile(
-    r"\b(order|invoice|ref|reference|tracking|ticket|serial|sku|id)(\W{1,3}(number|no|id|is))*\W{0,4}$",
-    re.IGNORECASE,
-)
-_REFERENCE_FIELD = re.compile(r"order|invoice|tracking|serial|sku|(^|_)(id|ref|reference)$")
-_PHONE_FIELD = re.compile(r"(^|_)((tele|cell)?phone|tel|mobile|fax|msisdn)(_?(number|no))?s?$")
-_CARD_FIELD = re.compile(r"(^|_)(card|cc|pan)(_?(number|no))?$")
-_OUR_OWN = re.compile(r"person\d+@example\.com|\+1 \d{3} 555 01\d\d|0000 0000 0000 \d{4}|\[key-\d+\]")
+_PHONE_DIGITS = 9
+"""So many last digits are the same with and without a country code."""
 
 
 class Anonymiser:
@@ -60,86 +20,58 @@ class Anonymiser:
     def __init__(self, secrets: Secrets | None = None) -> None:
         self._secrets = secrets or Secrets()
         self._seen: defaultdict[Kind, dict[str, str]] = defaultdict(dict)
-        self._spellings: dict[str, str] = {}
+        self._stand_ins: dict[str, str] = {}
 
     @property
     def replaced(self) -> int:
-        return len(set(self._spellings.values()))
+        return len(set(self._stand_ins.values()))
 
     def clean(self, value: Json) -> Json:
-        """The first pass finds the values, so that the second also gets them where nothing marks them."""
-        self._clean(value, "")
-        return self._clean(value, "")
+        """A value that is recognised in one place is replaced in all, even where nothing marks it."""
+        self._find(value, "")
+        if self._stand_ins:
+            spellings = map(re.escape, sorted(self._stand_ins, key=len, reverse=True))
+            pattern = re.compile(rf"(?<![A-Za-z\d])(?:{'|'.join(spellings)}|\d{{9,15}})(?!\d)")
+            value = self._replace(value, pattern)
+        return self._secrets.from_output(value)
 
-    def _clean(self, value: Json, field: str) -> Json:
+    def _find(self, value: Json, key: str) -> None:
         if isinstance(value, dict):
-            # In sorted order, so that the numbering does not depend on the order of the keys.
-            cleaned = {key: self._clean(value[key], _snake_case(key)) for key in sorted(value)}
-            return {self._in_text(key, ""): cleaned[key] for key in value}
-        if isinstance(value, list):
-            return [self._clean(item, field) for item in value]
-        if isinstance(value, bool) or not isinstance(value, str | int):
-            return value
-        if kind := _kind_by_field(field, value):
-            stand_in = self._stand_in(kind, str(value))
-            return stand_in if isinstance(value, str) else int(_digits(stand_in))
-        return self._in_text(value, field) if isinstance(value, str) else value
+            for name in sorted(value):  # so that the numbering does not depend on the order of the keys
+                self._find(name, "")
+                self._find(value[name], name)
+        elif isinstance(value, list):
+            for item in value:
+                self._find(item, key)
+        elif isinstance(value, str):
+            for kind, spelling in personal_values(value, key):
+                self._note(kind, spelling)
+        elif isinstance(value, int) and (named := kind_by_key(str(value), key)) in ("phone", "card"):
+            self._note(named, str(value))
 
-    def _in_text(self, text: str, field: str) -> str:
-        for kind, pattern in _COMPILED:
-            text = pattern.sub(lambda found, kind=kind: self._replace(kind, found, field), text)  # type: ignore[misc]
-        for spelling, stand_in in self._spellings.items():
-            if len(spelling) >= 7 and spelling in text:
-                text = re.sub(rf"(?<!\w){re.escape(spelling)}(?!\w)", stand_in, text)
-        return str(self._secrets.from_output(text))
+    def _note(self, kind: Kind, spelling: str) -> None:
+        n = len(self._seen[kind]) + 1
+        identity, stand_in = {
+            "key": (spelling, f"[key-{n}]"),
+            "email": (spelling.lower(), f"person{n}@example.com"),
+            "card": (digits(spelling), f"0000 0000 0000 {n:04}"),
+            "phone": (digits(spelling)[-_PHONE_DIGITS:], f"+1 {202 + n // 100} 555 01{n % 100:02}"),
+        }[kind]
+        self._stand_ins[spelling] = self._seen[kind].setdefault(identity, stand_in)
 
-    def _replace(self, kind: Kind, found: re.Match[str], field: str) -> str:
-        value, start = found[1], found.start(1)
-        if kind in ("card", "phone") and value[0] not in "+(":
-            before = found.string[max(0, start - 40) : start]
-            is_reference = _NAMES_A_REFERENCE.search(before) or (
-                not before and _REFERENCE_FIELD.search(field)
-            )
-            if is_reference or (kind == "card" and not _passes_luhn(_digits(value))):
-                return found[0]
-        return found.string[found.start() : start] + self._stand_in(kind, value)
+    def _replace(self, value: Json, pattern: re.Pattern[str]) -> Json:
+        match value:
+            case dict():
+                return {
+                    self._replace(key, pattern): self._replace(item, pattern) for key, item in value.items()
+                }
+            case list():
+                return [self._replace(item, pattern) for item in value]
+            case str():
+                return pattern.sub(self._stand_in_for, value)
+            case int() if str(value) in self._stand_ins and self._stand_ins[str(value)][0] != "[":
+                return int(digits(self._stand_ins[str(value)]))
+        return value
 
-    def _stand_in(self, kind: Kind, value: str) -> str:
-        if _OUR_OWN.fullmatch(value) or value == MARK:
-            return value
-        seen = self._seen[kind]
-        same = {"key": value, "email": value.lower(), "card": _digits(value), "phone": _digits(value)[-9:]}
-        n = len(seen) + 1
-        stand_ins = {
-            "key": f"[key-{n}]",
-            "email": f"person{n}@example.com",
-            "card": f"0000 0000 0000 {n:04}",
-            "phone": f"+1 {202 + n // 100} 555 01{n % 100:02}",
-        }
-        self._spellings[value] = seen.setdefault(same[kind], stand_ins[kind])
-        return self._spellings[value]
-
-
-def _kind_by_field(field: str, value: str | int) -> Kind | None:
-    text = str(value)
-    if isinstance(value, str) and SECRET_NAME.search(field) and len(text) >= 6 and not field.endswith("auth"):
-        return "key"
-    if re.fullmatch(r"[+(]?[\d ().-]{7,25}", text):
-        if _PHONE_FIELD.search(field):
-            return "phone"
-        if _CARD_FIELD.search(field) and len(_digits(text)) >= 13:
-            return "card"
-    return None
-
-
-def _snake_case(key: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|[ -]", "_", key).lower()
-
-
-def _digits(text: str) -> str:
-    return re.sub(r"\D", "", text)
-
-
-def _passes_luhn(digits: str) -> bool:
-    doubled = (sum(divmod(int(digit) * (1 + place % 2), 10)) for place, digit in enumerate(reversed(digits)))
-    return sum(doubled) % 10 == 0
+    def _stand_in_for(self, found: re.Match[str]) -> str:
+        return self._stand_ins.get(found[0]) or self._seen["phone"].get(found[0][-_PHONE_DIGITS:], found[0])

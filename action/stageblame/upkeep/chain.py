@@ -7,6 +7,7 @@ from pathlib import Path
 from stageblame.changes.pipeline import Pipeline
 from stageblame.errors import StageblameError
 from stageblame.experiments.first_look import Look
+from stageblame.experiments.investigation import Findings
 from stageblame.experiments.scope import Scope
 from stageblame.experiments.study import Result, SetName, Step
 from stageblame.ledger import WHOLE_RUN, rubric_hash
@@ -19,15 +20,18 @@ from stageblame.values import Json
 _OUR_START = b'{"fixtures": '
 
 
-def rot_in_chain(scope: Scope, look: Look) -> list[Rot]:
+def rot_in_chain(scope: Scope, findings: Findings) -> list[Rot]:
     """Head's sets against head's inputs, since those are what a merge leaves behind."""
+    if (look := findings.looks.get(None)) is None:
+        return []
     found: list[Rot] = []
     frozen = [stage.name for stage in scope.head.config.stages if stage.fixtures]
     for name in frozen:
         if now := _profiles(scope.head, name, look.head):
             then = _profiles(scope.base, name, look.base) if scope.base else None
-            found += find_rot(name, *now, FALSE_ALARMS / len(frozen), then and gaps(*then))
-    return found
+            found += find_rot(name, *now, FALSE_ALARMS / len(frozen), gaps(*then) if then else None)
+    # A stage that got worse hands on another mix of answers. That calls for a revert, not for new fixtures.
+    return [rot for rot in found if not (findings.blocks and rot.kind == "mix")]
 
 
 def _profiles(side: Pipeline, stage: str, results: Mapping[str, Result]) -> tuple[Profile, Profile] | None:

@@ -19,9 +19,8 @@ _RANKS_REMEMBERED = 20_000
 class Candidate(NamedTuple):
     rank: str
     record: Record
-    categories: list[Hashable]
-    shapes: list[Hashable]
-    values: list[tuple[Path, Json]]
+    traits: list[Hashable]
+    """Its categories, the shapes in its input, and the input's short values."""
 
 
 class Pool:
@@ -46,7 +45,7 @@ class Pool:
                 shapes.append((path, TYPES[type(node)], node in ("", [])))
                 if path not in self._free_text and may_be_category(node):
                     values.append((path, node))
-        candidate = Candidate(fingerprint(record.input, self._salt), record, categories, shapes, values)
+        candidate = Candidate(fingerprint(record.input, self._salt), record, [*categories, *shapes, *values])
         _keep_lowest(self._by_category, categories, candidate)
         _keep_lowest(self._by_shape, shapes, candidate)
         for trait in values:
@@ -56,40 +55,43 @@ class Pool:
 
     def finalists(self) -> list[Record]:
         """Every record that may be drawn."""
-        kept = (self._lowest, self._by_category, self._by_shape, *self._by_value.values())
-        return [candidate.record for each in kept for candidate in each.values()]
+        kept = [
+            *self._lowest.values(),
+            *(each for examples, _ in self._wishes() for each in examples.values()),
+        ]
+        return [candidate.record for candidate in kept]
 
     def draw(self) -> list[tuple[Record, bool]]:
         """Each record, and whether it took the place of a random one for the sake of something rare."""
-        size, rare = self._size, {}
+        wishes = self._wishes()
+        rare: dict[str, Candidate] = {}
+        granted: set[Hashable] = set()
+        while True:
+            random = [(name, each) for name, each in _ranked(self._lowest) if name not in rare]
+            chosen = dict(random[: self._size - len(rare)]) | rare
+            have = granted.union(*(each.traits for each in chosen.values()))
+            missing = [
+                (order, examples[trait].rank, examples[trait])
+                for order, (examples, room) in enumerate(wishes)
+                if len(rare) < room
+                for trait in examples.keys() - have
+            ]
+            if not missing:
+                return [(chosen[name].record, name in rare) for name in sorted(chosen)]
+            *_, example = min(missing, key=lambda wish: wish[:2])
+            granted.update(example.traits)
+            rare.setdefault(self._identify(example.record), example)
+
+    def _wishes(self) -> list[tuple[dict[Hashable, Candidate], int]]:
+        """An example of each trait, most wanted first, and how much of the sample may go to such examples."""
+        size = self._size
         by_value = {trait: each for values in self._by_value.values() for trait, each in values.items()}
-        wishes = [
+        return [
             (self._by_shape, size // 2),
             (self._by_category, size),
             (self._by_shape, size),
             (by_value, size // 4),
         ]
-        ranked = sorted(self._lowest.items(), key=lambda item: item[1].rank)
-        refused: set[Hashable] = set()
-        while True:
-            chosen = dict([item for item in ranked if item[0] not in rare][: size - len(rare)]) | rare
-            have = {
-                trait for each in chosen.values() for trait in (*each.categories, *each.shapes, *each.values)
-            }
-            missing = (
-                [
-                    (each.rank, repr(trait), trait, each)
-                    for trait, each in examples.items()
-                    if trait not in have and trait not in refused
-                ]
-                for examples, room in wishes
-                if len(rare) < room
-            )
-            if (lacking := next(filter(None, missing), None)) is None:
-                return [(each.record, name in rare) for name, each in sorted(chosen.items())]
-            *_, trait, example = min(lacking)
-            refused.add(trait)
-            rare.setdefault(self._identify(example.record), example)
 
     def _note_value(self, trait: tuple[Path, Json], candidate: Candidate) -> None:
         path = trait[0]
@@ -106,8 +108,12 @@ class Pool:
             self._settled.add(candidate.rank)
         _keep_lowest(self._lowest, (self._identify(candidate.record),), candidate, room=2 * self._size + 1)
         if len(self._lowest) > 2 * self._size:
-            ranked = sorted(self._lowest.items(), key=lambda item: item[1].rank)
+            ranked = _ranked(self._lowest)
             self._lowest, self._cutoff = dict(ranked[: self._size]), ranked[self._size][1].rank
+
+
+def _ranked(candidates: dict[str, Candidate]) -> list[tuple[str, Candidate]]:
+    return sorted(candidates.items(), key=lambda item: item[1].rank)
 
 
 def _keep_lowest(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from stageblame.datasets.case import PROPOSED
+from stageblame.datasets.case import PROPOSED, Case
 from stageblame.upkeep.rot import RARE
 from stageblame.upkeep.sampling import Drawn, case_id
 from stageblame.upkeep.set_file import Row, SetFile
@@ -38,30 +38,22 @@ def merge(
     sample: Sequence[Drawn], file: SetFile, current: SetFile, name_of: Callable[[Json], str], *, prune: bool
 ) -> Refresh:
     """`current` is the set that the config names, which may be `file` itself."""
-    known: dict[str, tuple[str, Row]] = {}
-    # Later entries win: a label over a proposal, then the file's own case, then an exact match.
-    for awaits in (True, False):
-        for source in (current, file):
-            cases = [case for case in source.cases if case.awaits_review == awaits]
-            for name in (name_of, case_id):
-                known |= {name(case.input): (case.id, source.rows[case.id]) for case in cases}
-    own = {case_id(case.input): case.id for case in file.cases}
     confirmed = {case.id: file.rows[case.id] for case in file.cases if not case.awaits_review}
+    own, elsewhere = _by_input(file, name_of), _by_input(current, name_of)
     rows: dict[str, Row] = {}
     replaced = 0
     for drawn in sample:
         name = case_id(drawn.input)
-        if name in known:
-            id, row = known[name]
-            is_taken = id in rows or (id in file.rows and file.rows[id]["input"] != row["input"])
-            id = own.get(case_id(row["input"]), name if is_taken else id)
+        mine, other = own.get(name), elsewhere.get(name)
+        if mine and not (mine.awaits_review and other and not other.awaits_review):
+            rows[mine.id] = file.rows[mine.id]
+        elif other:
+            id = mine.id if mine else name if other.id in file.rows else other.id
+            rows[id] = current.rows[other.id] | {"id": id}
         else:
-            id, row = name, {"input": drawn.input, PROPOSED: drawn.proposed}
-            row |= {"tags": [RARE]} if drawn.is_rare else {}
+            tags = {"tags": [RARE]} if drawn.is_rare else {}
+            rows[name] = {"id": name, "input": drawn.input, PROPOSED: drawn.proposed, **tags}
             replaced += drawn.replaced
-        while id in rows or (id in confirmed and name not in known):  # its input was edited by hand
-            id += "+"
-        rows[id] = confirmed.get(id) or {"id": id} | row | {"id": id}
     others = {id: row for id, row in confirmed.items() if id not in rows}
     old_keys = _keys(case.input for case in file.cases or current.cases)
     new_keys = _keys(drawn.input for drawn in sample) if old_keys else set()
@@ -75,6 +67,16 @@ def merge(
         gained=_outermost(new_keys - old_keys),
         lost=_outermost(old_keys - new_keys),
     )
+
+
+def _by_input(file: SetFile, name_of: Callable[[Json], str]) -> dict[str, Case]:
+    """An exact match wins. A sampled case whose input was then edited is still known by its id."""
+    found = {case.id: case for case in file.cases}
+    for name in (name_of, case_id):
+        found |= {
+            name(case.input): case for case in sorted(file.cases, key=lambda case: not case.awaits_review)
+        }
+    return found
 
 
 def _keys(inputs: Iterable[Json]) -> set[Path]:

@@ -99,7 +99,7 @@ class Sampler:
         if any(WHOLE_RUN in label for label in old) or (
             integration and (integration.output or integration.metric)
         ):
-            metrics[WHOLE_RUN] = integration and integration.metric
+            metrics[WHOLE_RUN] = integration.metric if integration else None
         for name, metric in metrics.items():
             if name in records and not records[name].error:
                 label = propose(records[name].output, metric, [each.get(name) for each in old])

@@ -112,7 +112,7 @@ class _Dumper(yaml.SafeDumper):
         return True
 
 
-_Dumper.add_implicit_resolver("!number", re.compile(r"[-+]?[\d.]+([eE][-+]?\d+)?$"), list("-+.0123456789"))  # type: ignore[no-untyped-call]
+_Dumper.add_implicit_resolver("!number", re.compile(r"[-+]?[\d.]+([eE][-+]?\d+)?$"), list("-+.0123456789"))
 
 
 def _yaml_item(row: Row, old: list[str]) -> list[str]:

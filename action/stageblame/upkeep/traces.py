@@ -32,6 +32,8 @@ class Span(NamedTuple):
 def spans_in(entry: Json) -> list[Span]:
     try:
         return list(_spans(entry))
+    except BadValue:
+        raise
     except (KeyError, TypeError, AttributeError, ValueError, OverflowError) as error:
         raise BadValue(f"a span is malformed ({error!r})", "Export it again") from None
 
