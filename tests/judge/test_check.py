@@ -127,13 +127,14 @@ def test_a_failing_judge_does_not_excuse_a_drop_in_an_unjudged_score(project, mo
     assert "not held against any stage" in run.markdown
 
 
-def test_an_untouched_stages_score_stands_in_for_a_failing_judge_at_the_end(project, model):
+@pytest.mark.parametrize("judge", [hates_brevity, harsh], ids=["which sees the drop", "which misses it"])
+def test_an_untouched_stages_score_stands_in_for_a_failing_judge_at_the_end(project, model, judge):
     desk = Desk(project, model, chain=True)
     project.edit(
         "stageblame.toml", 'name = "sort"', 'name = "read"\nprompt = "read.md"\n[[stages]]\nname = "sort"'
     )
     project.commit({"read.md": "Read: {{ input }}"})
-    desk.judge = hates_brevity
+    desk.judge = judge
     project.write({"read.md": "Read: brief {{ input }}"})
 
     run = project.check()
@@ -160,6 +161,16 @@ def test_a_change_cannot_discredit_the_judge_by_editing_the_grades(desk, project
 
     assert alone.notes("yardstick")[0]["items"] == run.notes("yardstick")[0]["items"] == [GRADES]
     assert (run.exit_code, run.report["judge"]["agreement"]["rate"]) == (1, 1)
+
+
+def test_a_change_that_swaps_the_judge_is_told_so_and_graded_by_the_bases(desk, project):
+    project.edit("stageblame.toml", "openai:judge", "openai:candidate")
+    desk.draft("wrong")
+
+    run = project.check()
+
+    assert (run.report["judge"]["model"], run.notes("yardstick")[0]["items"]) == ("openai:judge", ["judge"])
+    assert all(request.body["model"] != "candidate" for request in desk.model.requests)
 
 
 def test_texts_that_only_wait_for_grades_move_no_yardstick(desk, project):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias, get_args
 
@@ -43,9 +44,12 @@ class GradedText:
 
 
 def read_graded(data: bytes, path: str, dimensions: Mapping[str, str]) -> tuple[GradedText, ...]:
+    content = decode(data, path, MAX_BYTES)
+    if content.lstrip().startswith("["):
+        raise InputError(path, 1, "the file is a JSON list", "Write one whole text on each line")
     texts = []
     lines: dict[str, int] = {}
-    for line, row in json_lines_rows(decode(data, path, MAX_BYTES), path):
+    for line, row in json_lines_rows(content, path):
         try:
             texts.append(text := _text(row, dimensions))
         except BadValue as error:
@@ -65,10 +69,11 @@ def read_grades(written: Mapping[str, Json], dimensions: Collection[str]) -> dic
 
 def _grade(dimension: str, value: Json) -> int:
     text = "" if value is None else as_text(value).strip()
-    if not re.fullmatch(r"[1-5]([.,]0*)?", text):
-        problem = f"`{dimension}` has the grade `{text[:40]}`" if text else f"`{dimension}` has no grade"
-        raise BadValue(problem, "Give it a whole number from 1 to 5")
-    return int(text[0])
+    with suppress(ValueError):
+        if (grade := float(text.replace(",", "."))) in range(1, 6):
+            return int(grade)
+    problem = f"`{dimension}` has the grade `{text[:40]}`" if text else f"`{dimension}` has no grade"
+    raise BadValue(problem, "Give it a whole number from 1 to 5")
 
 
 def _text(row: Json, dimensions: Mapping[str, str]) -> GradedText:
@@ -78,7 +83,7 @@ def _text(row: Json, dimensions: Mapping[str, str]) -> GradedText:
         if key not in _KEYS:
             raise BadValue(f"the key `{key}` is unknown", suggest(key, _KEYS))
     for key in ("id", "month", "output"):
-        if row.get(key) is None and (key != "output" or key not in row):
+        if key not in row:
             raise BadValue(f"the text has no `{key}`", "Add it")
     if not _MONTH.fullmatch(month := as_text(row["month"]).strip()):
         raise BadValue(f"`month` is `{month[:40]}`", "Write it as YYYY-MM")

@@ -36,7 +36,7 @@ class _BaseMoved(Exception):
 
     def __init__(self, unexplained: tuple[SetName, Look] | None = None) -> None:
         self.unexplained = unexplained
-        """The set that moved and its first look, unless the judge is known to be the cause."""
+        """The set that moved and its first look, if the judge may be the cause and is not yet known to be."""
 
 
 @dataclass
@@ -123,7 +123,8 @@ def _investigate(study: Study, lab: Lab, audit: JudgeAudit | None) -> Findings:
     if audit and findings.looks:
         at_stake = [block.measure for block in findings.blocks if block.measure in study.judged]
         findings.judge = audit.calibrate(afresh=bool(at_stake) or lab.refreshed)
-        if at_stake and findings.judge.status in ("failing", "unchecked"):
+        if findings.judge.status == "failing" or (at_stake and findings.judge.status == "unchecked"):
+            # Without the judge's scores, others stand in for them. The trials so far are all cached.
             unjudged = _investigate(replace(study, ungated=study.judged), lab, None)
             return replace(unjudged, judge=findings.judge, overruled=at_stake)
     blame_directly(study, findings.blocks, findings.blame)
