@@ -155,6 +155,7 @@ def test_half_a_character_in_a_reply_reaches_every_report(team):
     step = team.push({"classify.md": HARMFUL})
 
     assert (step.exit_code, step.report["verdict"]) == (1, "regression")
+    assert 'the output is "?"' in step.log
     assert step.summary.strip() in team.said[0]
 
 

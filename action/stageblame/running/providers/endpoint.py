@@ -78,7 +78,7 @@ class Endpoint:
 
     def _read(self, body: bytes) -> Reply:
         try:
-            match json.loads(body):
+            match json.loads(body, object_hook=_whole_characters):
                 # Gateways that have sent 200 already report the provider's error in the body.
                 case {"error": {"code": int(status)}} if status >= 400:
                     return self._refused(status, body.decode(), {})
@@ -103,6 +103,14 @@ class Endpoint:
         cause = self._secrets.from_error(str(error) or type(error).__name__)
         unreachable = isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError)
         return (Unreachable if unreachable else Setback)(f"the connection failed: {cause}")
+
+
+def _whole_characters(fields: dict[str, Json]) -> dict[str, Json]:
+    """A token can end in half of a character, which no report or later stage could hold."""
+    return {
+        name: value.encode(errors="replace").decode() if isinstance(value, str) else value
+        for name, value in fields.items()
+    }
 
 
 class _Rejections:
