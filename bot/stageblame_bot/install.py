@@ -56,10 +56,14 @@ class Installer:
 
     def interpreter(self, revision: Revision, base: str | None) -> str:
         """A base that no longer installs is a stage that cannot load, so that its repair can merge."""
+        if base is None or revision.commit != base:
+            return self._interpreter(revision)
+        with suppress(CannotInstall):  # head would pass unmeasured, so one failure is not proof enough
+            return self._interpreter(revision)
         try:
             return self._interpreter(revision)
         except CannotInstall as error:
-            if base is None or revision.commit != base or _NETWORK_TROUBLE.search(error.output):
+            if _NETWORK_TROUBLE.search(error.output):
                 raise
             raise CannotLoad(Failure("load", str(error))) from error
 

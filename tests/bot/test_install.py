@@ -79,6 +79,16 @@ def test_failed_install_is_never_a_score(team, base, head, verdict):
     assert "No matching distribution" in step.summary
 
 
+def test_base_that_fails_to_install_once_does_not_let_a_regression_through(team, tmp_path):
+    flaky = f"test -e {tmp_path}/tried || {{ touch {tmp_path}/tried; echo Hash mismatch; false; }}"
+    files = {"stageblame.toml": CODE_STAGE, "echo.py": "def run(message): return message"}
+    team.commit(files | {"requirements.txt": flaky}, "main")
+
+    step = team.push({"requirements.txt": "true", "echo.py": "def run(message): return 'no idea'"})
+
+    assert step.outputs["verdict"] == "regression"
+
+
 def test_nothing_is_installed_when_no_python_stage_runs(team):
     team.commit({"requirements.txt": "false"}, "main")
 
