@@ -101,3 +101,9 @@ def test_new_labels_that_only_the_integration_set_has_are_a_migration_and_no_fau
     assert "Migration of `sort`" in heading(run)
     assert (run.exit_code, run.stage("sort")["migration"]["correctness"]["delta"]) == (1, 0)
     assert (run.report["diagnoses"], run.report["advice"], run.stage("sort")["hunks"]) == ([], None, [])
+
+
+def test_a_stage_that_is_skipped_is_not_called_wrong(project, toy):
+    project.edit("stageblame.toml", 'name = "reply"', 'name = "reply"\nwhen = "input.n < `28`"')
+
+    assert "`reply` no longer runs on 12 cases where something is expected" in project.check().markdown

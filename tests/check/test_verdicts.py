@@ -192,3 +192,12 @@ def test_check_shows_dilution_only_once_every_frozen_set_is_cached(project, toy)
     calls = len(toy.model.requests)
     assert project.check().report["dilution"]["product"] == 1
     assert len(toy.model.requests) == calls
+
+
+def test_a_small_set_that_breaks_whole_blocks_beside_a_noisy_chain(project, model):
+    toy = Toy(project, model, cases=120, frozen=7)
+    toy.provider = 'if stage != "read" and n >= 7 and noise < 0.2: out = {"n": n, "label": "none"}'
+    toy.edit("sort", 'if n < 7 and "label" in input: out["label"] = "none"')
+    toy.edit("reply")
+
+    assert project.check().report["blamed"] == ["sort"]

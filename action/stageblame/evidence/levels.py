@@ -23,9 +23,9 @@ def breaks(difference: float) -> bool:
     return difference < 0 and flips(difference)
 
 
-def too_small(cases: int, sets: int, alpha: float) -> bool:
+def too_small(cases: int, tests: int, alpha: float) -> bool:
     """Whether even the loss of every case would fall short of significance."""
-    return 0.5**cases * sets > alpha * max(LOOKS.values())
+    return 0.5**cases * tests > alpha * max(LOOKS.values())
 
 
 def falls_through(floor: float, base: float, head: float) -> bool:

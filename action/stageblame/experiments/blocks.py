@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from stageblame.evidence.levels import RELIABLE_DRAWS, breaks, falls_through, too_small
+from stageblame.evidence.levels import RELIABLE_DRAWS, breaks, falls_through
 from stageblame.experiments.notebook import Notebook, Pair, Unit, means
 from stageblame.experiments.redraws import gated
 from stageblame.experiments.study import BASE, Contrast, Measure, SetName, Study
@@ -24,11 +24,10 @@ class Block:
 
 
 def tiny_measures(study: Study, pairs: Mapping[Measure, Sequence[Pair]]) -> list[Measure]:
-    sets = len({measure.set for measure in pairs})
     return [
         measure
         for measure in gated(study, pairs)
-        if measure.category is None and too_small(len(pairs[measure]), sets, study.alpha)
+        if measure.category is None and study.is_too_small(len(pairs[measure]))
     ]
 
 

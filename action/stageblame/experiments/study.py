@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, Protocol, TypeAlias
 
 from stageblame.changes.hunks import Hunk
 from stageblame.datasets.case import Case
+from stageblame.evidence.levels import too_small
 from stageblame.running.outcomes import Draw, Outcome, Unmeasured
 from stageblame.scoring.grade import Grade
 from stageblame.values import Json
@@ -115,6 +116,10 @@ class Study:
     @property
     def head(self) -> Arm:
         return Arm(frozenset(self.edits))
+
+    def is_too_small(self, cases: int) -> bool:
+        """Each set is a test to correct for, and so is each edit's own score in the chain."""
+        return too_small(cases, len(self.sets) + (len(self.edits) if None in self.sets else 0), self.alpha)
 
     def fresh(self, draw: int) -> str:
         return f"{self.versions}:{draw}"

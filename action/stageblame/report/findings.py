@@ -122,6 +122,9 @@ def _diagnosis(found: Diagnosis) -> Text:
             return say(
                 "{}. {} {} {} to {}.", lead, figures.number(found.count), found.expected, verb, found.got
             )
+        case "skipped":
+            template = "{} {} no longer runs on {} where something is expected of it."
+            return say(template, strong(say("Fix the condition:")), found.stage, cases)
         case "handoff":
             return say(
                 "{} {} changed on {}{}, and {} pays for it.",

@@ -129,11 +129,12 @@ class Diagnosis(Part):
 
     structure     outputs stopped conforming; `detail` is the commonest error
     content       well formed but wrong; `expected` became `got`, or else `detail` is the commonest reason
+    skipped       it no longer runs on cases that expect something of it
     handoff       `field` changed as `detail` says, and the stage `suffers` pays for it
     compensation  `field` is wrong in the chain, on cases that still end right
     """
 
-    kind: Literal["structure", "content", "handoff", "compensation"]
+    kind: Literal["structure", "content", "skipped", "handoff", "compensation"]
     stage: str
     count: int
     detail: str | None = None
@@ -206,8 +207,8 @@ class Note(Part):
     not_measured      the stages in `items` changed, but no set covers them
     only_conformance  the stages in `items` changed, and nothing scores the content of their outputs
     ignores_input     the prompts of the stages in `items` have no variable, so they never see a case
-    strict_set        `count` cases are too few for significance, so each is strict; with `items`, the set
-                      has more, but only that many score those stages
+    strict_set        the set has `count` cases, too few for significance, so each one is strict
+    few_labels        the set scores the stages in `items` on only `count` cases, so each of those is strict
     unscored          `count` cases were left out on both sides; `items` has the causes
     unreviewed        `count` cases have only a proposed label, and do not count towards correctness
     already_failing   the critical cases or floored categories in `items` fail at base too
@@ -227,6 +228,7 @@ class Note(Part):
         "only_conformance",
         "ignores_input",
         "strict_set",
+        "few_labels",
         "unscored",
         "unreviewed",
         "already_failing",

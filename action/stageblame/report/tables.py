@@ -1,6 +1,6 @@
 """The tables of a report, as cells of text that any view can lay out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -111,7 +111,7 @@ def result(report: Report, stage: StageReport) -> Cell:
         return _BETTER
     if compared:
         return _NO_CHANGE
-    return Cell(say("not measured" if stage.status == "kept" else "nothing to compare"))
+    return Cell(say("not measured" if stage.status == "kept" and not any(measured) else "nothing to compare"))
 
 
 def _offence(report: Report, stage: StageReport) -> str:
@@ -122,9 +122,13 @@ def _offence(report: Report, stage: StageReport) -> str:
         return "worse together"
     rules = [block.rule for block in report.blocks if block.stage == stage.name]
     if rules:
-        return _OFFENCES["drop" if "drop" in rules else rules[0]]
+        return _worst_offence(rules)
     measured = [*readings.comparisons(stage.frozen).values(), stage.share]
     return "worse" if any(each and each.movement == "worse" for each in measured) else "worse downstream"
+
+
+def _worst_offence(rules: Sequence[str]) -> str:
+    return _OFFENCES["drop" if "drop" in rules else rules[0]]
 
 
 def _two_revisions(report: Report) -> Table | None:
@@ -169,7 +173,9 @@ def _total_row(report: Report, total: Comparison) -> list[Cell]:
     change = Cell()
     if total.delta is not None and total.interval:
         change = Cell(strong(figures.signed(total.delta)), figures.delta_range(total.interval))
-    if report.verdict == "regression" and total.movement == "worse":
+    if rules := [block.rule for block in report.blocks if block.where == "end_to_end"]:
+        outcome = Cell(say(_worst_offence(rules)), tone="bad")
+    elif report.verdict == "regression" and total.movement == "worse":
         outcome = _WORSE
     elif total.delta is None:
         outcome = Cell(say("nothing to compare"))

@@ -72,8 +72,10 @@ def _content(stage: str, wrong: Sequence[Result]) -> Diagnosis:
     for (expected, got), count in confusions(wrong, stage).most_common(1):
         return Diagnosis(kind="content", stage=stage, count=count, expected=expected, got=got)
     steps = [step for result in wrong if (step := result.steps.get(stage))]
+    if not steps:
+        return Diagnosis(kind="skipped", stage=stage, count=len(wrong))
     faults = [grade for step in steps for grade in (step.grade, step.invariants) if grade and grade.why]
-    detail = commonest(grade.why for grade in faults) if steps else "it was skipped"
+    detail = commonest(grade.why for grade in faults)
     field = commonest(grade.field for grade in faults)
     return Diagnosis(kind="content", stage=stage, count=len(wrong), detail=detail, field=field)
 

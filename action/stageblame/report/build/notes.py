@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from typing import Literal
 
 from stageblame.evidence.levels import falls_through
 from stageblame.experiments.blocks import tiny_measures
@@ -64,7 +65,8 @@ def coverage_notes(findings: Findings, outline: Report) -> Iterator[Note]:
 def _strict_set(name: SetName, sizes: Mapping[Measure, int], cases: int) -> Note:
     count = max(sizes.values())
     scored = [measure.stage for measure in sizes if measure.stage] if count < cases else []
-    return Note(kind="strict_set", stage=name, count=count, items=list(dict.fromkeys(scored)))
+    kind: Literal["few_labels", "strict_set"] = "few_labels" if scored else "strict_set"
+    return Note(kind=kind, stage=name, count=count, items=list(dict.fromkeys(scored)))
 
 
 def _already_failing(findings: Findings, name: SetName) -> list[str]:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from stageblame.changes.change import Change
 from stageblame.changes.stage import StageVersion
-from stageblame.evidence.levels import too_small
 from stageblame.experiments.scope import Scope
 from stageblame.experiments.study import WIRING, SetName
 from stageblame.report.model import Note, Plan, PlannedStage, Report, StageReport
@@ -45,7 +44,7 @@ def build_plan(change: Change, scope: Scope, frozen_only: bool) -> Plan:
     strict = [
         Note(kind="strict_set", stage=name, count=size)
         for name, size in sizes.items()
-        if name not in study.head_only and too_small(size, len(sizes), study.alpha)
+        if name not in study.head_only and study.is_too_small(size)
     ]
     calls = [call for name in scope.sets for call in _calls(scope, name)]
     return Plan(
