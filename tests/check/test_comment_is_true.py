@@ -2,6 +2,7 @@
 
 import json
 
+from stageblame.report import figures
 from tests.toy import Toy
 
 
@@ -107,3 +108,7 @@ def test_a_stage_that_is_skipped_is_not_called_wrong(project, toy):
     project.edit("stageblame.toml", 'name = "reply"', 'name = "reply"\nwhen = "input.n < `28`"')
 
     assert "`reply` no longer runs on 12 cases where something is expected" in project.check().markdown
+
+
+def test_one_figure_reached_by_two_sums_is_rounded_alike():
+    assert str(figures.signed(0.8875 - 1)) == str(figures.signed(-0.75 * 12 / 80))

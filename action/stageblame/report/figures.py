@@ -8,16 +8,21 @@ from stageblame.report.text import Text, joined, say
 
 def points(score: float, digits: int = 1) -> Text:
     """Only a perfect score reads 100."""
-    shown = round(score * 100, digits)
+    shown = _rounded(score, digits)
     if shown == 100 and not math.isclose(score, 1):
         shown -= 10**-digits
     return say(f"{shown:.{digits}f}")
 
 
 def signed(delta: float, digits: int = 1) -> Text:
-    shown = round(delta * 100, digits)
+    shown = _rounded(delta, digits)
     sign = "+" if shown > 0 else "−" if shown < 0 else ""
     return say(f"{sign}{abs(shown):.{digits}f}")
+
+
+def _rounded(fraction: float, digits: int) -> float:
+    """Two sums of the same scores differ in their last bits, which must not decide a tie."""
+    return round(round(fraction * 100, 9), digits)
 
 
 def size(delta: float) -> Text:
