@@ -24,7 +24,7 @@ import json
 import logging
 import math
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextvars import ContextVar
 from typing import Any, TypeVar, cast
 
@@ -34,6 +34,8 @@ WHOLE_RUN = "output"
 """In place of a stage's name: the record of the run itself."""
 
 _MAX_DEPTH = 50
+_RECEIVERS = ("self", "cls")
+_encode = json.JSONEncoder(ensure_ascii=False).encode
 _current_run: ContextVar[str | None] = ContextVar("stageblame_run", default=None)
 
 
@@ -64,28 +66,15 @@ class Ledger:
         """Record each call of a function, sync or async."""
         if not isinstance(name, str):
             raise TypeError('give the stage its name, as in @ledger.stage("classify")')
-        return lambda function: _wrap(function, functools.partial(self._call, name, version))
+        return lambda function: self._wrap(function, name, version, contextlib.nullcontext)
 
     def pipeline(self, function: Function) -> Function:
         """Make each call of the function one run, and record what went in and came out."""
+        return self._wrap(function, WHOLE_RUN, None, lambda: self.run(_current_run.get()))
 
-        @contextlib.contextmanager
-        def whole_run(arguments: Callable[[], Any]) -> Iterator[list[Any]]:
-            with self.run(_current_run.get()), self._call(WHOLE_RUN, None, arguments) as returned:
-                yield returned
-
-        return _wrap(function, whole_run)
-
-    @contextlib.contextmanager
-    def run(self, id: object = None) -> Iterator[str]:
-        """The stages called inside belong to one run. Yields its id."""
-        run = _new_id() if id is None else str(id)
-        token = _current_run.set(run)
-        try:
-            yield run
-        finally:
-            with contextlib.suppress(ValueError):  # left in another context than it was entered in
-                _current_run.reset(token)
+    def run(self, id: object = None) -> contextlib.AbstractContextManager[str]:
+        """The stages called inside belong to one run. Gives its id."""
+        return _Run(_new_id() if id is None else str(id))
 
     def grade(self, grades: Mapping[str, float], run: object = None) -> None:
         """Record the final grades, from 1 to 5, of the current run or of an earlier one."""
@@ -99,31 +88,41 @@ class Ledger:
         except Exception as error:  # noqa: BLE001
             self._warn(error)
 
-    @contextlib.contextmanager
-    def _call(self, stage: str, version: str | None, arguments: Callable[[], Any]) -> Iterator[list[Any]]:
-        returned: list[Any] = []
-        record = self._begin(stage, version, arguments)
-        try:
-            yield returned
-        except Exception as error:
-            self._finish(record, None, error)
-            raise
-        self._finish(record, returned[0], None)
+    def _wrap(
+        self, function: Function, stage: str, version: str | None, scope: Callable[[], Any]
+    ) -> Function:
+        begin = functools.partial(self._begin, stage, version, inspect.signature(function))
 
-    def _begin(self, stage: str, version: str | None, arguments: Callable[[], Any]) -> dict[str, Any] | None:
+        @functools.wraps(function)
+        def wrapper(*args: Any, **kwargs: Any) -> Any:
+            with scope(), _Call(begin(args, kwargs), self._finish) as call:
+                call.returned = function(*args, **kwargs)
+            return call.returned
+
+        @functools.wraps(function)
+        async def async_wrapper(*args: Any, **kwargs: Any) -> Any:
+            with scope(), _Call(begin(args, kwargs), self._finish) as call:
+                call.returned = await function(*args, **kwargs)
+            return call.returned
+
+        is_async = any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
+        return cast(Function, async_wrapper if is_async else wrapper)
+
+    def _begin(
+        self, stage: str, version: str | None, signature: inspect.Signature, args: Any, kwargs: Any
+    ) -> dict[str, Any] | None:
         """The input is copied first, because the stage may change it."""
         try:
             run = _current_run.get() or _new_id()
             if self._keeps(run):
-                record = {"run": run, "stage": stage, "input": _as_input(self._plain(arguments()))}
+                given = _as_input(signature, self._plain(_arguments(signature, args, kwargs)))
+                record = {"run": run, "stage": stage, "input": given}
                 return record if version is None else {**record, "version": str(version)}
         except Exception as error:  # noqa: BLE001
             self._warn(error)
         return None
 
-    def _finish(self, record: dict[str, Any] | None, returned: Any, raised: Exception | None) -> None:
-        if record is None:
-            return
+    def _finish(self, record: dict[str, Any], returned: Any, raised: Exception | None) -> None:
         try:
             output = record["output"] = self._plain(returned)
             if raised is not None:
@@ -139,9 +138,7 @@ class Ledger:
 
     def _keeps(self, run: str) -> bool:
         """Decided by the run's id, so that every stage and process keeps the same runs."""
-        return self._sample == 1 or hashlib.sha256(run.encode()).hexdigest()[:8] < (
-            f"{int(self._sample * 16**8):08x}"
-        )
+        return int(hashlib.sha256(run.encode()).hexdigest()[:8], 16) < self._sample * 16**8
 
     def _plain(self, value: Any, within: tuple[int, ...] = ()) -> Any:
         if value is None or type(value) in (str, int, bool):
@@ -167,8 +164,7 @@ class Ledger:
         line = (_encode(record) + "\n").encode(errors="replace")
         file = os.open(self._path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
         try:
-            if os.write(file, line) < len(line):
-                os.write(file, b"\n")  # the next record must not join a cut-off one
+            os.write(file, line)
         finally:
             os.close(file)
 
@@ -178,26 +174,32 @@ class Ledger:
             logging.getLogger(__name__).warning("A record was left out of %s: %r", self._path, error)
 
 
-_encode = json.JSONEncoder(ensure_ascii=False).encode
+# Classes, because contextlib.contextmanager writes to the exception, which fails if that is frozen.
+class _Run:
+    def __init__(self, id: str) -> None:
+        self._id = id
+
+    def __enter__(self) -> str:
+        self._outer = _current_run.get()
+        _current_run.set(self._id)
+        return self._id
+
+    def __exit__(self, *_: object) -> None:
+        _current_run.set(self._outer)
 
 
-def _wrap(function: Function, recording: Callable[[Callable[[], Any]], Any]) -> Function:
-    signature = inspect.signature(function)
+class _Call:
+    def __init__(self, record: dict[str, Any] | None, finish: Callable[..., None]) -> None:
+        self._record, self._finish = record, finish
+        self.returned: Any = None
 
-    @functools.wraps(function)
-    def wrapper(*args: Any, **kwargs: Any) -> Any:
-        with recording(lambda: _arguments(signature, args, kwargs)) as returned:
-            returned.append(function(*args, **kwargs))
-        return returned[0]
+    def __enter__(self) -> _Call:
+        return self
 
-    @functools.wraps(function)
-    async def async_wrapper(*args: Any, **kwargs: Any) -> Any:
-        with recording(lambda: _arguments(signature, args, kwargs)) as returned:
-            returned.append(await function(*args, **kwargs))
-        return returned[0]
-
-    is_async = any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
-    return cast(Function, async_wrapper if is_async else wrapper)
+    def __exit__(self, _type: object, raised: BaseException | None, _traceback: object) -> None:
+        was_cancelled = raised is not None and not isinstance(raised, Exception)
+        if self._record is not None and not was_cancelled:
+            self._finish(self._record, self.returned, raised)
 
 
 def _arguments(signature: inspect.Signature, args: Any, kwargs: Any) -> dict[str, Any]:
@@ -205,15 +207,16 @@ def _arguments(signature: inspect.Signature, args: Any, kwargs: Any) -> dict[str
     for name, value in signature.bind(*args, **kwargs).arguments.items():
         if signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD:
             named.update(value)
-        elif name not in ("self", "cls"):
+        elif name not in _RECEIVERS:
             named[name] = value
     return named
 
 
-def _as_input(arguments: dict[str, Any]) -> Any:
-    """The arguments by name. An object that is the only one stands for itself, as it does in a fixture."""
-    values = list(arguments.values())
-    return values[0] if len(values) == 1 and isinstance(values[0], dict) else arguments
+def _as_input(signature: inspect.Signature, arguments: dict[str, Any]) -> Any:
+    """The arguments by name. An object in the only parameter stands for itself, as it does in a fixture."""
+    names = [name for name in signature.parameters if name not in _RECEIVERS]
+    only = arguments.get(names[0]) if len(names) == 1 else None
+    return only if isinstance(only, dict) else arguments
 
 
 def _contents(value: Any) -> Any:
@@ -228,7 +231,7 @@ def _contents(value: Any) -> Any:
     if isinstance(value, (datetime.date, datetime.time)):
         return value.isoformat()
     if isinstance(value, (str, os.PathLike)) or type(value).__name__ in ("Decimal", "UUID"):
-        return "".join(str(value))
+        return str(value)
     if type(value).__module__ == "numpy":
         return value.tolist()
     return f"<{type(value).__name__}>"

@@ -63,16 +63,21 @@ def test_the_input_is_recorded_as_it_was_before_the_stage_changed_it(path):
 
 
 def test_an_error_is_recorded_and_reaches_the_caller_as_it_is(path):
-    error = StopIteration("nothing left")
+    @dataclasses.dataclass(frozen=True)
+    class Refused(Exception):
+        why: str
 
-    @Ledger(path).stage("fail")
+    ledger, error = Ledger(path), Refused("nothing left")
+
+    @ledger.pipeline
+    @ledger.stage("fail")
     def fail():
         raise error
 
-    with pytest.raises(StopIteration) as raised:
+    with pytest.raises(Refused) as raised:
         fail()
     assert raised.value is error
-    assert rows(path)[0]["error"] == "StopIteration: nothing left"
+    assert rows(path)[0]["error"] == "Refused: nothing left"
 
 
 def test_a_ledger_that_cannot_be_written_warns_once_and_the_call_succeeds(tmp_path, caplog):

@@ -73,6 +73,7 @@ OTLP, OPENINFERENCE = (TRACES / "opentelemetry.json").read_bytes(), TRACES / "op
 FORMS = {
     "OpenTelemetry": OTLP,
     "OpenTelemetry, indented": json.dumps(json.loads(OTLP), indent=2).encode(),
+    "OpenTelemetry, wrapped": OTLP.replace(b"[{", b"[\n{", 3),
     "OpenInference": OPENINFERENCE.read_bytes(),
     "OpenInference, from the console": "\n".join(
         json.dumps(s, indent=4) for s in rows(OPENINFERENCE)
@@ -81,6 +82,9 @@ FORMS = {
     "Langfuse export, gzip": gzip.compress(lines(map(langfuse_blob, LEDGER))),
     "Langfuse CSV": table([*map(langfuse_blob, LEDGER)]),
     "LangSmith": lines(map(langsmith, reversed(LEDGER))),
+    "LangSmith, among other work": lines(
+        map(langsmith, [{"run": "x", "stage": "output", "input": {}, "output": 1}, *LEDGER])
+    ).replace(b'"answer", "parent_run_id": null, "inputs": {}', b'"billing job", "inputs": {"day": 1}'),
     "LangSmith trees in a list": json.dumps([*langsmith_trees()]).encode(),
     "ledger from Windows": b"\xef\xbb\xbf\r\n" + lines(LEDGER).replace(b"\n", b"\r\n\r\n"),
     "ledger as a list": json.dumps(LEDGER, indent=1).encode(),
@@ -145,10 +149,11 @@ WHOLE = lines([record(1), record(2)])
         WHOLE + b'{"run": "r3", "stage": "classify", "inp',
         WHOLE + '{"run": "é'.encode()[:-1],
         WHOLE + b'{"run": "r3", "sta\n' + lines([record(1)]),
+        lines([record(1)] * 2) + b'{"run": "r3", "sta' + lines([record(2)]),
         gzip.compress(WHOLE + lines([record(3, message="".join(map(str, range(2000))))]))[:-500],
         b"[" + WHOLE.replace(b"\n", b",\n") + b'{"run": ',
     ],
-    ids=["last line", "inside a character", "before a restart", "gzip", "list"],
+    ids=["last line", "inside a character", "before a restart", "joined to the next", "gzip", "list"],
 )
 def test_a_cut_off_line_is_reported_and_skipped(project, data):
     set_up(project)

@@ -86,6 +86,7 @@ def test_answers_come_back_from_a_sheet(project, saved):
     ("row", "message"),
     [
         ("z,y,", "sheet.csv:3: classify.jsonl has no case `z`"),
+        ("b,,Billing", "sheet.csv:3: no other case has the label `Billing`. Change it to `billing`"),
         ("b,maybe,", "sheet.csv:3: `ok` is `maybe`"),
         ("a,,access", "sheet.csv:3: `a` is answered twice"),
         ("b,,one,two", "sheet.csv:3: the row has more cells"),

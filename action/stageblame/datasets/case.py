@@ -24,3 +24,7 @@ class Case:
     @property
     def awaits_review(self) -> bool:
         return self.expect is None and PROPOSED in self.extra
+
+    @property
+    def label_or_proposal(self) -> Json:
+        return self.extra[PROPOSED] if self.awaits_review else self.expect

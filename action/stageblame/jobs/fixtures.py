@@ -6,8 +6,8 @@ from pathlib import Path
 
 from stageblame.changes.repository import Repository
 from stageblame.config.load import load_config
-from stageblame.config.schema import Config, Stage
-from stageblame.datasets.case import PROPOSED, Case
+from stageblame.config.schema import Config
+from stageblame.datasets.case import Case
 from stageblame.datasets.read import read_cases
 from stageblame.errors import StageblameError
 from stageblame.reading import suggest
@@ -68,7 +68,7 @@ def drift(config_file: Path, ledger: Path) -> list[Audit]:
     seen = _traffic(ledger, config, sets)
     audits = []
     for name, cases in sets.items():
-        labels = None if name is None else [_category(stages[name], case) for case in cases]
+        labels = None if name is None else [category(stages[name], case.label_or_proposal) for case in cases]
         rot = find_rot(name, profile_of_set(cases, labels), seen[name].profile(), FALSE_ALARMS / len(sets))
         if (days := _age_in_days(paths[name])) > QUARTER:
             rot.append(Rot(stage=name, kind="stale", days=days))
@@ -93,10 +93,6 @@ def _traffic(
         if name in starts and not is_only_grades(record):
             starts[name].add(shaped_like(sets[None][0].input, record.input))
     return seen | {None: next((each for each in starts.values() if each.records), Traffic())}
-
-
-def _category(stage: Stage, case: Case) -> str | None:
-    return category(stage, case.extra[PROPOSED] if case.awaits_review else case.expect)
 
 
 def _age_in_days(path: Path) -> int:

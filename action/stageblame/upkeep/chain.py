@@ -15,6 +15,7 @@ from stageblame.report.model import Rot
 from stageblame.running.outcomes import Failure
 from stageblame.upkeep.rot import FALSE_ALARMS, Profile, Traffic, find_rot, gaps, profile_of_set
 from stageblame.upkeep.saving import save_atomically
+from stageblame.upkeep.shapes import shaped_like
 from stageblame.values import Json
 
 _OUR_START = b'{"fixtures": '
@@ -35,13 +36,13 @@ def rot_in_chain(scope: Scope, findings: Findings) -> list[Rot]:
 
 
 def _profiles(side: Pipeline, stage: str, results: Mapping[str, Result]) -> tuple[Profile, Profile] | None:
-    traffic = Traffic()
-    for result in results.values():
-        if stage in result.steps:
-            traffic.add(result.steps[stage].input)
-    if not traffic.records or not (fixtures := side.stages[stage].spec.fixtures):
+    inputs = [result.steps[stage].input for result in results.values() if stage in result.steps]
+    if not inputs or not (spec := side.stages[stage].spec).fixtures:
         return None
-    return profile_of_set(side.cases(fixtures)), traffic.profile()
+    cases, traffic = side.cases(spec.fixtures), Traffic()
+    for given in inputs:
+        traffic.add(shaped_like(cases[0].input, given) if spec.python else given)
+    return profile_of_set(cases), traffic.profile()
 
 
 def refuse_to_replace_production(path: Path) -> None:

@@ -23,6 +23,8 @@ MAX_ENTRY = 256 * MEBIBYTE
 
 _GZIP, _PARQUET = b"\x1f\x8b", b"PAR1"
 _BETWEEN_ENTRIES = re.compile(r"[\s,\[\]]*")
+_OPENS_A_DOCUMENT = re.compile(r"\s*\{(.*[{\[,])?\s*\n")
+_RECORD_START = '{"run": '
 _SKIMMER = json.JSONDecoder(parse_int=str, parse_float=str)
 
 
@@ -63,7 +65,7 @@ class _Log:
     def entries(self, text: TextIO) -> Iterator[tuple[int, Json]]:
         while (first := text.readline(MEBIBYTE)).isspace():
             self.line += 1
-        if first.lstrip().startswith("[") or first.strip() == "{":
+        if first.lstrip().startswith("[") or _OPENS_A_DOCUMENT.fullmatch(first):
             return self._documents(first, text)
         if not first.endswith("\n"):
             first += text.readline(MAX_ENTRY)
@@ -75,16 +77,24 @@ class _Log:
         for line, row in enumerate(lines, self.line + 1):
             self.line = line
             try:
-                entry = from_json(row, allow_inf_nan=False)
+                entries = [from_json(row, allow_inf_nan=False)]
             except ValueError:
-                _check_size(row)
-                if not (row := row.strip().removeprefix("\ufeff")):  # joined files keep their marks
-                    continue
-                if row.startswith("{") and _ends_early(row):
-                    self.cut_off.append(line)
-                    continue
-                entry = _parsed(row)
-            yield line, entry
+                entries = self._salvage(row)
+            for entry in entries:
+                yield line, entry
+
+    def _salvage(self, row: str) -> list[Json]:
+        _check_size(row)
+        row = row.strip().removeprefix("\ufeff")  # joined files keep their marks
+        # After a full disk, the next record starts where the unfinished one ends.
+        before, start, rest = row.rpartition(_RECORD_START)
+        if row.startswith("{") and _ends_early(row):
+            self.cut_off.append(self.line)
+            return []
+        if before.startswith("{") and _ends_early(before):
+            self.cut_off.append(self.line)
+            row = start + rest
+        return [_parsed(row)] if row else []
 
     def _table(self, lines: Iterator[str]) -> Iterator[tuple[int, Json]]:
         csv.field_size_limit(MAX_ENTRY)

@@ -1,14 +1,15 @@
 """Have a person settle a set's proposed labels, in the terminal or in a spreadsheet."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from stageblame.datasets.case import PROPOSED, Case
 from stageblame.errors import InputError
 from stageblame.reading import BadValue
 from stageblame.upkeep import review
-from stageblame.upkeep.proposals import confirmed, editable, read_label
+from stageblame.upkeep.proposals import categories, confirmed, editable, read_label
 from stageblame.upkeep.set_file import Row, SetFile
+from stageblame.upkeep.shapes import MOST_CATEGORIES
 from stageblame.upkeep.sheet import read_sheet, write_sheet
 from stageblame.values import Json
 
@@ -24,11 +25,12 @@ def review_on_screen(path: Path) -> None:
     """Each answer is saved at once. Raises review.Quit."""
     file = SetFile(path)
     cases = [case for case in file.cases if case.awaits_review]
+    known = categories(file.cases)
     position = 0
     while position < len(cases):
         case, row = cases[position], file.rows[cases[position].id]
         heading = f"{path}: {case.id}, {position + 1} of {len(cases)}"
-        key, label = _ask(heading, case, can_go_back=position > 0)
+        key, label = _ask(heading, case, known, can_go_back=position > 0)
         if key == "b":
             position -= 1
             _update(path, {cases[position].id: file.rows[cases[position].id]})
@@ -38,7 +40,7 @@ def review_on_screen(path: Path) -> None:
         position += 1
 
 
-def _ask(heading: str, case: Case, *, can_go_back: bool) -> tuple[str, Json]:
+def _ask(heading: str, case: Case, known: Sequence[str], *, can_go_back: bool) -> tuple[str, Json]:
     proposed = case.extra[PROPOSED]
     choices = {"y": "confirm"} if proposed is not None else {}
     choices |= {"e": "edit", "s": "skip"} | ({"b": "back"} if can_go_back else {})
@@ -46,6 +48,8 @@ def _ask(heading: str, case: Case, *, can_go_back: bool) -> tuple[str, Json]:
         "Input": case.input,
         "Proposed label": "None: the stage failed." if proposed is None else proposed,
     }
+    if 1 < len(known) <= MOST_CATEGORIES:
+        panels["Labels in this set"] = ", ".join(known)
     draft = editable(proposed)
     while True:
         review.show(heading, panels)
@@ -53,7 +57,7 @@ def _ask(heading: str, case: Case, *, can_go_back: bool) -> tuple[str, Json]:
             return key, proposed if key == "y" else None
         if (text := review.edit(draft)) is not None:
             try:
-                return key, read_label(draft := text, proposed)
+                return key, read_label(draft := text, proposed, known)
             except BadValue as error:
                 panels["Not saved"] = f"{error.problem}. {error.fix}."
 
@@ -87,7 +91,7 @@ def export_labels(path: Path, sheet: Path) -> None:
 def import_labels(path: Path, sheet: Path) -> None:
     """All rows or none. A proposal is taken from the set, since spreadsheets rewrite dates and numbers."""
     file = SetFile(path)
-    cases = {case.id: case for case in file.cases}
+    cases, known = {case.id: case for case in file.cases}, categories(file.cases)
     settled: dict[str, Row] = {}
     for line, cells in read_sheet(sheet, ["id", "ok", "correction"]):
         id = cells["id"]
@@ -96,7 +100,7 @@ def import_labels(path: Path, sheet: Path) -> None:
                 continue
             if id not in cases:
                 raise BadValue(f"{path} has no case `{id}`", "Restore the id, or export the sheet again")
-            row = confirmed(file.rows[id], _label(cases[id], cells["correction"]))
+            row = confirmed(file.rows[id], _label(cases[id], cells["correction"], known))
             if settled.setdefault(id, row) != row:
                 raise BadValue(f"`{id}` is answered twice, differently", "Keep one of the rows")
         except BadValue as error:
@@ -114,9 +118,9 @@ def _is_answered(cells: Mapping[str, str]) -> bool:
     return bool(cells["correction"]) or cells["ok"].lower() in _YES
 
 
-def _label(case: Case, correction: str) -> Json:
-    current = case.extra[PROPOSED] if case.awaits_review else case.expect
-    label = read_label(correction, current) if correction else current
+def _label(case: Case, correction: str, known: Sequence[str]) -> Json:
+    current = case.label_or_proposal
+    label = read_label(correction, current, known) if correction else current
     if not case.awaits_review and label != current:
         raise BadValue(
             f"`{case.id}` is already confirmed with another label", "Clear the row, or edit the set"

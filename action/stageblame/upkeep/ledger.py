@@ -1,6 +1,6 @@
 """Read a ledger, or a trace export as one."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +16,7 @@ from stageblame.values import Json, as_text
 
 _NAMES_KEPT = 1000
 _NAMES_SHOWN = 20
+_SPANS_KEPT = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +46,8 @@ def read_ledger(path: Path, stages: Sequence[Stage], *, quiet: bool = False) -> 
                 if matcher.wants(entry["stage"]):
                     yield _record(entry)
             else:
-                yield from filter(None, map(matcher.record_of, spans_in(entry)))
+                for span in spans_in(entry):
+                    yield from matcher.records_of(span)
         except BadValue as error:
             raise error.at(str(path), line) from None
     if not matcher.matched:
@@ -58,6 +60,7 @@ class _Matcher:
         self._names = {stage.name for stage in stages}
         self._others: Counter[str] = Counter()
         self._unusable: tuple[str, str] | None = None
+        self._roots = _Roots()
         self.matched = False
 
     def wants(self, stage: Json) -> bool:
@@ -70,22 +73,21 @@ class _Matcher:
             return False
         return True
 
-    def record_of(self, span: Span) -> Record | None:
+    def records_of(self, span: Span) -> Iterator[Record]:
         name = next((name for name in span.names if name in self._stages), None)
         if name is None:
             self._pass_over(span.names[0])
-            if not span.is_root or span.is_model_call or span.input is None:
-                return None
+            if span.is_root and not span.is_model_call and span.input is not None:
+                yield from (_from_span(root, WHOLE_RUN) for root in self._roots.after_root(span))
         elif span.input is None:
             self._unusable = f"the spans named `{name}` have no input", "Record their content, and export it"
-            return None
         elif span.is_model_call and _is_rendered(span.input):
             problem = f"the spans named `{name}` are model calls, whose input is the old prompt, rendered"
             self._unusable = problem, "Set the stage's `span` to the span that encloses the call"
-            return None
-        self.matched |= name is not None
-        stage = WHOLE_RUN if name is None else self._stages[name]
-        return Record(span.run, stage, span.input, span.output, span.time, error=span.error)
+        else:
+            self.matched = True
+            yield _from_span(span, self._stages[name])
+            yield from (_from_span(root, WHOLE_RUN) for root in self._roots.after_stage(span.run))
 
     def why_nothing_matched(self) -> tuple[str, str]:
         if self._unusable:
@@ -100,6 +102,38 @@ class _Matcher:
     def _pass_over(self, name: str) -> None:
         if name in self._others or len(self._others) < _NAMES_KEPT:
             self._others[name] += 1
+
+
+class _Roots:
+    """An export also holds traces of other work. Roots count once one of their name has enclosed a stage."""
+
+    def __init__(self) -> None:
+        self._names: set[str] = set()
+        self._runs_with_a_stage: deque[str] = deque(maxlen=_SPANS_KEPT)
+        self._waiting: dict[str, Span] = {}
+
+    def after_root(self, root: Span) -> list[Span]:
+        if root.names[0] in self._names:
+            return [root]
+        if root.run in self._runs_with_a_stage:
+            return [*self._release(root.names[0]), root]
+        if len(self._waiting) >= _SPANS_KEPT:
+            del self._waiting[next(iter(self._waiting))]
+        self._waiting[root.run] = root
+        return []
+
+    def after_stage(self, run: str) -> list[Span]:
+        self._runs_with_a_stage.append(run)
+        return self._release(self._waiting[run].names[0]) if run in self._waiting else []
+
+    def _release(self, name: str) -> list[Span]:
+        if len(self._names) < _NAMES_KEPT:
+            self._names.add(name)
+        return [self._waiting.pop(run) for run, root in list(self._waiting.items()) if root.names[0] == name]
+
+
+def _from_span(span: Span, stage: str) -> Record:
+    return Record(span.run, stage, span.input, span.output, span.time, error=span.error)
 
 
 def _is_rendered(given: Json) -> bool:

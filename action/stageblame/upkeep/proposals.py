@@ -4,12 +4,12 @@ import json
 from collections.abc import Sequence
 
 from stageblame.config.schema import Metric
-from stageblame.datasets.case import PROPOSED
-from stageblame.reading import BadValue, invalid_json, parse_json
+from stageblame.datasets.case import PROPOSED, Case
+from stageblame.reading import BadValue, invalid_json, nearest, parse_json
 from stageblame.scoring.compare import is_bound
 from stageblame.scoring.fields import MISSING, pick
-from stageblame.upkeep.shapes import TYPES
-from stageblame.values import Json
+from stageblame.upkeep.shapes import TYPES, may_be_category
+from stageblame.values import Json, as_text
 
 
 def propose(output: Json, metric: Metric | None, labels: Sequence[Json]) -> Json:
@@ -38,13 +38,24 @@ def editable(proposed: Json) -> str:
     return "" if proposed is None else json.dumps(proposed, ensure_ascii=False)
 
 
-def read_label(text: str, proposed: Json) -> Json:
+def categories(cases: Sequence[Case]) -> list[str]:
+    """The words that the set's labels choose among, if they are of that kind."""
+    labels = (case.label_or_proposal for case in cases)
+    words = [editable(label) for label in labels if _is_one_word(label)]
+    return sorted(set(words)) if all(map(may_be_category, words)) else []
+
+
+def read_label(text: str, proposed: Json, known: Sequence[str]) -> Json:
     """What a person typed in place of `editable(proposed)`. A whole object may be given as JSON too."""
     is_json = text.startswith(("{", "["))
     if isinstance(proposed, str) or (proposed is None and not is_json):
         return text
     if _is_one_word(proposed) and not is_json:
-        return dict.fromkeys(proposed, None if text == "null" else text)
+        word = dict.fromkeys(proposed, None if text == "null" else text)
+        if text not in known and (meant := nearest(text, known, cutoff=0.85)):
+            fix = f"Change it to `{meant}`, or if it is new, write {as_text(word)}"
+            raise BadValue(f"no other case has the label `{text}`", fix)
+        return word
     try:
         label = parse_json(text.lower() if text.lower() in ("true", "false") else text)
     except json.JSONDecodeError as error:
