@@ -4,13 +4,16 @@ BIN := .venv/bin
 WORKFLOWS := .github/workflows/*.yml action/stageblame/jobs/workflows/*.yml
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: bench bench-attribution schema test-mutation demo real test-install test lint lock test-browser test-frameworks test-container test-forge lint-workflows
+.PHONY: test-docs bench bench-attribution schema test-mutation demo real test-install test lint lock test-browser test-frameworks test-container test-forge lint-workflows
 
 demo: .venv/.runtime
 	@$(BIN)/stageblame demo
 
 test: .venv/.dev
 	$(BIN)/pytest -q -n auto
+
+test-docs: .venv/.dev
+	$(BIN)/pytest -q tests/docs/commands.py
 
 test-mutation: .venv/.dev
 	$(BIN)/python -m tests.changes.python.mutation
