@@ -28,9 +28,10 @@ def rot_in_chain(scope: Scope, findings: Findings) -> list[Rot]:
     found: list[Rot] = []
     frozen = [stage.name for stage in scope.head.config.stages if stage.fixtures]
     for name in frozen:
-        if now := _profiles(scope.head, name, look.head):
+        alpha = FALSE_ALARMS / len(frozen)
+        if (now := _profiles(scope.head, name, look.head)) and find_rot(name, *now, alpha):
             then = _profiles(scope.base, name, look.base) if scope.base else None
-            found += find_rot(name, *now, FALSE_ALARMS / len(frozen), gaps(*then) if then else None)
+            found += find_rot(name, *now, alpha, gaps(*then) if then else None)
     # A stage that got worse hands on another mix of answers. That calls for a revert, not for new fixtures.
     return [rot for rot in found if not (findings.blocks and rot.kind == "mix")]
 

@@ -9,8 +9,8 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple
 
 from stageblame.upkeep.ledger import Record
-from stageblame.upkeep.shapes import MOST_CATEGORIES, TYPES, Path, fingerprint, may_be_category, nodes
-from stageblame.values import Json
+from stageblame.upkeep.shapes import MOST_CATEGORIES, Path, fingerprint, may_be_category, nodes
+from stageblame.values import Json, type_name
 
 _MOST_TRAITS = 2000
 _RANKS_REMEMBERED = 20_000
@@ -42,7 +42,7 @@ class Pool:
             if type(node) is dict:
                 shapes.append((path, frozenset(node)))
             else:
-                shapes.append((path, TYPES[type(node)], node in ("", [])))
+                shapes.append((path, type_name(node), node in ("", [])))
                 if path not in self._free_text and may_be_category(node):
                     values.append((path, node))
         candidate = Candidate(fingerprint(record.input, self._salt), record, [*categories, *shapes, *values])

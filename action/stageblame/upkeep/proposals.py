@@ -8,8 +8,8 @@ from stageblame.datasets.case import PROPOSED, Case
 from stageblame.reading import BadValue, invalid_json, nearest, parse_json
 from stageblame.scoring.compare import is_bound
 from stageblame.scoring.fields import MISSING, pick
-from stageblame.upkeep.shapes import TYPES, may_be_category
-from stageblame.values import Json, as_text
+from stageblame.upkeep.shapes import may_be_category
+from stageblame.values import Json, as_text, type_name
 
 
 def propose(output: Json, metric: Metric | None, labels: Sequence[Json]) -> Json:
@@ -62,7 +62,7 @@ def read_label(text: str, proposed: Json, known: Sequence[str]) -> Json:
         raise invalid_json(error, f"Write it as JSON, like {editable(proposed)[:60] or '{...}'}") from None
     if isinstance(proposed, dict) and len(proposed) == 1 and not isinstance(label, dict):
         return dict.fromkeys(proposed, label)
-    if label == {} or (proposed is not None and TYPES[type(label)] != TYPES[type(proposed)]):
+    if label == {} or (proposed is not None and type_name(label) != type_name(proposed)):
         raise BadValue("the label is not shaped like the output", f"Write it like {editable(proposed)[:60]}")
     return label
 

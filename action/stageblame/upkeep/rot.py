@@ -9,13 +9,15 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from stageblame.datasets.case import Case
 from stageblame.report.model import Rot, RotKind
 from stageblame.upkeep.anonymise import Anonymiser
-from stageblame.upkeep.shapes import MOST_CATEGORIES, TYPES, Path, dotted, fingerprint, may_be_category, nodes
-from stageblame.values import Json, as_text
+from stageblame.upkeep.shapes import MOST_CATEGORIES, Path, dotted, fingerprint, may_be_category, nodes
+from stageblame.values import Json, as_text, type_name
 
 FALSE_ALARMS = 0.01
 RARE = "rare"
@@ -150,7 +152,7 @@ def _questions(trait: _Trait, categories: set[Path]) -> Iterator[tuple[RotKind, 
     path = trait.path
     match trait.kind, trait.value:
         case "present", _ if path and path[-1] is not None:
-            yield "presence", _Trait(path[:-1], "type", TYPES[dict])
+            yield "presence", _Trait(path[:-1], "type", type_name({}))
         case "type", "null":
             yield "nulls", _Trait(path, "present")
         case "type", _:
@@ -178,16 +180,22 @@ def _categories(profile: Profile) -> set[Path]:
 def _traits(given: Json, label: str | None) -> set[_Trait]:
     traits = set() if label is None else {_Trait((), "label"), _Trait((), "label", label)}
     for path, node in nodes(given):
-        traits |= {_Trait(path, "present"), _Trait(path, "type", TYPES[type(node)])}
-        if node is not None:
-            traits.add(_Trait(path, "filled"))
-        if may_be_category(node) and not _DATE_OR_ID.search(text := as_text(node)):
-            traits.add(_Trait(path, "value", text))
+        traits |= _traits_of_node(path, type_name(node), as_text(node) if may_be_category(node) else None)
+    return traits
+
+
+@lru_cache(maxsize=4096)
+def _traits_of_node(path: Path, type: str, short_value: str | None) -> set[_Trait]:
+    traits = {_Trait(path, "present"), _Trait(path, "type", type)}
+    if type != "null":
+        traits.add(_Trait(path, "filled"))
+    if short_value is not None and not _DATE_OR_ID.search(short_value):
+        traits.add(_Trait(path, "value", short_value))
     return traits
 
 
 def _count(inputs: Iterable[set[_Trait]]) -> Counter[_Trait]:
-    return Counter(trait for traits in inputs for trait in traits)
+    return Counter(chain.from_iterable(inputs))
 
 
 def _p(gap: Gap, weight: float) -> float:

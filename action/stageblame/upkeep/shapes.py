@@ -9,15 +9,6 @@ from stageblame.values import Json
 Path: TypeAlias = tuple[str | None, ...]
 """The keys that lead to a value. None stands for any item of a list."""
 
-TYPES = {
-    type(None): "null",
-    bool: "a boolean",
-    int: "a number",
-    float: "a number",
-    str: "text",
-    list: "a list",
-    dict: "an object",
-}
 MOST_CATEGORIES = 30
 """A field with more values than this is not a category."""
 

@@ -4,17 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from stageblame.values import Json
+from stageblame.values import Json, type_name
 
 _LENGTH_RATIO = 1.5
-_TYPES = {
-    type(None): "null",
-    bool: "a boolean",
-    int: "a number",
-    float: "a number",
-    str: "text",
-    list: "a list",
-}
 
 
 class Shift(NamedTuple):
@@ -48,7 +40,7 @@ def shifts(base: Json, head: Json, field: str = "") -> Iterator[Shift]:
                 yield from shifts(base[key], head[key], path)
             else:
                 yield Shift(path, "it is gone" if key in base else "it is new")
-    elif (was := _TYPES.get(type(base), "an object")) != (now := _TYPES.get(type(head), "an object")):
+    elif (was := type_name(base)) != (now := type_name(head)):
         yield Shift(field, f"it was {was} and is now {now}")
     elif isinstance(base, list) and len(base) == len(head):
         for before, after in zip(base, head, strict=True):
