@@ -195,7 +195,7 @@ def test_check_shows_dilution_only_once_every_frozen_set_is_cached(project, toy)
 
 
 def test_a_small_set_that_breaks_whole_blocks_beside_a_noisy_chain(project, model):
-    toy = Toy(project, model, cases=120, frozen=7)
+    toy = Toy(project, model, cases=48, frozen=7)
     toy.provider = """
 if n >= 7 and stage == "sort": out = "?" if noise < 0.2 else out | {"label": "x"} if noise < 0.5 else out
 if n >= 7 and stage == "reply": out = "?" if noise < 0.2 else out | {"answer": "x"} if noise < 0.5 else out

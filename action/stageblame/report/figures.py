@@ -21,8 +21,8 @@ def signed(delta: float, digits: int = 1) -> Text:
 
 
 def _rounded(fraction: float, digits: int) -> float:
-    """Two sums of the same scores differ in their last bits, which must not decide a tie."""
-    return round(round(fraction * 100, 9), digits)
+    """A half goes away from zero, however the last bits of the sum behind it fell."""
+    return round(fraction * 100 + math.copysign(1e-9, fraction), digits)
 
 
 def size(delta: float) -> Text:
