@@ -190,8 +190,6 @@ def _cost(usage: Usage) -> Iterator[Text]:
             "{} tokens in and {} out", figures.number(usage.input_tokens), figures.number(usage.output_tokens)
         ),
     ]
-    if usage.code_calls:
-        spent.insert(1, say("{} of code stages", figures.counted(usage.code_calls, "call")))
     yield say("{}.", joined("; ", spent).capitalised())
     if tokens := usage.self_grading_tokens:
         each = [say("{} in {}", figures.number(count), stage) for stage, count in tokens.items()]
@@ -204,7 +202,9 @@ def self_grading(usage: Usage) -> Text:
 
 
 def calls(usage: Usage) -> Text:
+    """The requests that a code stage makes are its own affair, so only its calls can be counted."""
+    code = say("{} of code stages", figures.counted(usage.code_calls, "call")) if usage.code_calls else Text()
     if not usage.model_calls:
-        return say("no model calls")
+        return code if usage.code_calls else say("no model calls")
     price = figures.dollars(usage.cost) if usage.cost is not None else Text()
-    return joined(", ", [figures.counted(usage.model_calls, "model call"), price])
+    return joined(", ", [figures.counted(usage.model_calls, "model call"), price, code])
