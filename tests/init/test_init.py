@@ -245,3 +245,17 @@ def test_the_schema_accepts_the_examples_and_refuses_a_typo():
     for example in examples:
         validator.validate(example)
     assert not validator.is_valid({"stages": [{"name": "a", "promt": "a.md"}]})
+
+
+def test_a_chain_that_hands_its_stages_to_threads_is_found(project):
+    steps = """
+        import asyncio, openai
+        def reply(topic): return openai.responses.create(input=topic)
+        def triage(text): return openai.responses.create(input=text)
+        async def handle(texts): return await asyncio.to_thread(reply, list(map(triage, texts)))
+    """
+
+    set_up(project, {"steps.py": steps})
+
+    assert [stage["name"] for stage in config_of(project)["stages"]] == ["triage", "reply"]
+    assert 'python = "steps:handle"' in (project.root / "stageblame.toml").read_text()

@@ -15,8 +15,9 @@ from stageblame.upkeep.scaffold.candidate import Candidate, is_product
 from stageblame.upkeep.scaffold.inputs import Inputs, required
 
 _MODEL_LIBRARY = re.compile(
-    rb"^\s*(?:import|from) +(?:openai|anthropic|litellm|ollama|dspy|langchain|langgraph|llama_index"
-    rb"|pydantic_ai|instructor|mistralai|cohere|groq|together|boto3|google(?:\.gen| import gen))",
+    rb"^\s*(?:import|from) +(?:[\w. ]+, *)*(?:openai|anthropic|litellm|ollama|dspy|langchain|langgraph"
+    rb"|llama_index|pydantic_ai|instructor|mistralai|cohere|groq|together|boto3"
+    rb"|google(?:\.gen| import gen))",
     re.MULTILINE,
 )
 _SDK_CALL = re.compile(
@@ -26,6 +27,7 @@ _SDK_CALL = re.compile(
     re.IGNORECASE,
 )
 _PREDICTORS = {"Predict", "ChainOfThought", "ReAct", "ProgramOfThought"}
+_RUNS_ITS_ARGUMENT = {"map", "submit", "to_thread", "run_in_executor"}
 _PROMPT_WORD = re.compile(r"prompt|messages|system|instruction|template", re.IGNORECASE)
 _A_SENTENCE = re.compile(r"""["'][^"']*\w+ \w+ \w+""")
 
@@ -35,6 +37,8 @@ class _Function:
     statement: Statement
     node: Def
     calls: list[tuple["_Function", ast.Call]] = field(default_factory=list)
+    runs: dict["_Function", None] = field(default_factory=dict)
+    """Those that it calls, or has a pool or a thread call, in order."""
     asks: bool = False
     """Whether it calls a model itself."""
 
@@ -51,9 +55,9 @@ def find_functions(revision: Revision, folder: str, import_paths: Sequence[str])
     helpers = _helpers(functions)
     asking = [each for each in functions if each.asks or any(callee in helpers for callee, _ in each.calls)]
     stages = [each for each in asking if each not in helpers and each.node.name not in {"main", "__init__"}]
-    chains = [each for each in functions if len({callee for callee, _ in each.calls if callee in stages}) > 1]
+    chains = [each for each in functions if sum(callee in stages for callee in each.runs) > 1]
     runner = next((each for each in chains if required(each.node) and each not in stages), None)
-    order = [callee for callee, _ in (runner or chains[0]).calls] if chains else []
+    order = list((runner or chains[0]).runs) if chains else []
     stages.sort(key=lambda each: order.index(each) if each in order else len(order))
     return Code([_candidate(each, finder) for each in stages], _target(runner, finder)[0] if runner else None)
 
@@ -87,23 +91,26 @@ def _call_graph(finder: Finder, modules: list[Module]) -> list[_Function]:
     for function in functions.values():
         calls = (node for node in ast.walk(function.node) if isinstance(node, ast.Call))
         for call in sorted(calls, key=lambda call: (call.end_lineno, call.end_col_offset)):
-            callees = list(_callees(call, function.statement, methods, finder))
+            callees = list(_callees(call.func, function.statement, methods, finder))
+            handed = call.args if last_name(call.func) in _RUNS_ITS_ARGUMENT else []
+            run = (each for node in handed for each in _callees(node, function.statement, methods, finder))
+            function.runs |= {functions[each]: None for each in [*callees, *run] if each in functions}
             function.calls += [(functions[each], call) for each in callees if each in functions]
             function.asks |= not any(each in functions for each in callees) and _asks(call, function, callees)
     return list(functions.values())
 
 
 def _callees(
-    call: ast.Call, caller: Statement, methods: list[Statement], finder: Finder
+    named: ast.expr, caller: Statement, methods: list[Statement], finder: Finder
 ) -> Iterator[Statement]:
-    chain = chain_of(call.func)
+    chain = chain_of(named)
     if caller.inside and len(chain) == 2 and chain[0] == "self" and chain[1] in caller.inside.methods:
         yield from caller.inside.methods[chain[1]]
         return
     for module, (name, *_) in origins(finder, caller.module, chain):
         yield from module.binders[name]
-    if isinstance(call.func, ast.Attribute) and not _SDK_CALL.search(ast.unparse(call.func)):
-        yield from (each for each in methods if each.binds[0] == call.func.attr)
+    if isinstance(named, ast.Attribute) and not _SDK_CALL.search(ast.unparse(named)):
+        yield from (each for each in methods if each.binds[0] == named.attr)
 
 
 def _asks(call: ast.Call, caller: _Function, callees: list[Statement]) -> bool:
