@@ -298,3 +298,34 @@ def test_a_memoised_stage_is_asked_again_for_each_case(project):
     chain = Chain(project, source, a="stage")
     assert chain.run(1, 2) == [Answer("same")] * 2
     assert list(chain.steps.values()) == [[("a", "same")]] * 2
+
+
+@pytest.mark.parametrize("wraps", ["@functools.wraps(function)", ""], ids=["named", "nameless"])
+def test_a_plain_decorator_on_an_async_stage_gives_the_caller_what_it_would_have(project, wraps):
+    source = f"""
+        import asyncio, functools
+        SIDE = "base"
+
+        def traced(function):
+            {wraps}
+            def wrapper(*args, **kwargs): return function(*args, **kwargs)
+            return wrapper
+
+        def blocking(function):
+            {wraps}
+            def wrapper(*args, **kwargs): return asyncio.run(function(*args, **kwargs))
+            return wrapper
+
+        @traced
+        async def awaited(text): return "awaited " + SIDE
+
+        @blocking
+        @traced
+        async def finished(text): return "finished " + SIDE
+
+        def chain(text): return [asyncio.run(awaited(text)), finished(text)]
+    """
+    chain = Chain(project, source, a="awaited", b="finished")
+    project.edit("app.py", '"base"', '"head"')
+
+    assert [found.output for found in chain.run("x", "y")] == [["awaited base", "finished base"]] * 2

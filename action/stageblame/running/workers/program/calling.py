@@ -79,6 +79,14 @@ def is_async(function: Any) -> bool:
     return inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
 
 
+def hidden_async(function: Any) -> Any:
+    """The async function that a plain one wraps, if any."""
+    inner = inspect.unwrap(function, stop=inspect.iscoroutinefunction)
+    if not inspect.iscoroutinefunction(inner):
+        inner = _declared(inner)
+    return inner if inspect.isfunction(inner) and inspect.iscoroutinefunction(inner) else None
+
+
 def _declared(function: Any) -> Any:
     """The function that declares the parameters, behind a wrapper that takes `*args, **kwargs`."""
     if not (

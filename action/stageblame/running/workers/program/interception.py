@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import functools
 import inspect
 from collections.abc import Callable
@@ -48,6 +49,34 @@ def route_to(stage: Any, owner: type | None) -> Route:
 def _with(route: Route, args: tuple[Any, ...], keywords: dict[str, Any]) -> Route:
     leading = tuple(functools.partial(lambda bound, given: bound is given, value) for value in args)
     return Route(route.function, route.leading + leading, route.keywords + tuple(keywords.items()))
+
+
+class _Started(BaseException):
+    """Not an Exception, so that a decorator that retries lets it through."""
+
+
+def is_left_to_await(call: Callable[[], Any], wrapped: FunctionType) -> bool:
+    """Whether a plain decorator hands its caller the async function's work, or runs it to the end itself.
+
+    Only a call can tell, so one is made, with the function rigged to stop as soon as it starts.
+    """
+
+    def stop(*_: object) -> None:
+        raise _Started
+
+    code = wrapped.__code__
+    Switch(wrapped).routes.append((Route(wrapped), stop))
+    try:
+        result = call()
+    except _Started:
+        return False
+    finally:
+        wrapped.__code__ = code
+    if inspect.iscoroutine(result):
+        result.close()
+    elif asyncio.isfuture(result):
+        result.cancel()
+    return inspect.isawaitable(result)
 
 
 class Switch:

@@ -10,17 +10,18 @@ import functools
 import inspect
 import itertools
 import sys
+import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 from . import imports
-from .calling import is_async
+from .calling import hidden_async, is_async
 from .channel import Channel
 from .crossing import CannotCross, Stage, StageCall, sketch
 from .errors import describe
-from .interception import Switch, route_to
+from .interception import Handler, Switch, is_left_to_await, route_to
 
 
 class Abandoned(BaseException):
@@ -40,6 +41,8 @@ class Orchestration:
         self._numbers = itertools.count()
         self._only_case: int | None = None
         self._memoised: list[Any] = []
+        self._awaited: dict[Stage, bool] = {}
+        self._finding_out = threading.RLock()
         found = {}
         for name in stages:
             # This revision may lack a stage that the other has. If it needs it, it will fail by itself.
@@ -49,9 +52,8 @@ class Orchestration:
         switches: dict[Any, Switch] = {}
         for name in sorted(found, key=lambda name: -len(routes[name].leading + routes[name].keywords)):
             (function, owner), route = found[name], routes[name]
-            awaited = is_async(route.function) or is_async(inspect.unwrap(route.function))
             stage = Stage(name, function, owner, stages[name]["example"])
-            handler = functools.partial(self._call_async if awaited else self._call, stage)
+            handler = self._handler(stage, route.function)
             if route.function not in switches:
                 switches[route.function] = Switch(route.function)
             switches[route.function].routes.append((route, handler))
@@ -73,6 +75,19 @@ class Orchestration:
         waiting = self._steps.pop(message["step"])
         if waiting.set_running_or_notify_cancel():
             waiting.set_result(message)
+
+    def _handler(self, stage: Stage, function: Any) -> Handler:
+        if is_async(function):
+            return functools.partial(self._call_async, stage)
+        if wrapped := hidden_async(function):
+            return functools.partial(self._call_either, wrapped, stage)
+        return functools.partial(self._call, stage)
+
+    def _call_either(self, wrapped: Any, stage: Stage, original: Any, args: Any, kwargs: Any) -> Any:
+        with self._finding_out:
+            if stage not in self._awaited:
+                self._awaited[stage] = is_left_to_await(lambda: original(*args, **kwargs), wrapped)
+        return (self._call_async if self._awaited[stage] else self._call)(stage, original, args, kwargs)
 
     def _call(self, stage: Stage, original: Any, args: Any, kwargs: Any) -> Any:
         if IN_PLACE.get():
