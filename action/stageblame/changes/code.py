@@ -2,13 +2,14 @@
 
 import sys
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
 
 from stageblame.changes.commands import Command
 from stageblame.changes.packaging import import_paths, library_parts
 from stageblame.changes.parts import Part, digest_of
 from stageblame.changes.paths import is_outside, relative
-from stageblame.changes.python.reach import Sources
+from stageblame.changes.python.reach import Dependency, Sources
 from stageblame.changes.stage import Code
 from stageblame.changes.workspace import Workspace
 from stageblame.config.schema import Stage
@@ -25,24 +26,37 @@ class Codebase:
         """A Python or command stage's code, and its module or script."""
         if stage.python:
             module = self._module(stage, stage.python)
-            parts = self._reach(stage.python, stage.env)
-            return self._code(stage.python, stage.env, parts + watched, salt), module
+            setup = self._setup(stage.python, stage.env)
+            return self.function(stage.python, stage.env, watched, salt=salt, setup=setup), module
         command = Command(self._workspace, stage, self._paths_for(stage.env))
         return self._code(command.argv, stage.env, command.parts() + watched, salt), command.script
 
     def function(
-        self, target: str, env: Mapping[str, str], watched: Iterable[Part] = (), stop_at: Collection[str] = ()
+        self,
+        target: str,
+        env: Mapping[str, str],
+        watched: Iterable[Part] = (),
+        *,
+        stop_at: Collection[str] = (),
+        salt: str = "",
+        setup: str | None = None,
     ) -> Code:
-        return self._code(target, env, [*self._reach(target, env, stop_at), *watched], "")
+        sources = self._sources_for(env)
+        parts = [*map(self._part, sources.reach(target, stop_at, setup)), *watched]
+        followed = sources.followed(target, stop_at, setup)
+        return replace(self._code(target, env, parts, salt), setup=setup, followed=followed)
 
-    def _reach(self, target: str, env: Mapping[str, str], stop_at: Collection[str] = ()) -> list[Part]:
-        reached = []
-        for found in self._sources_for(env).reach(target, stop_at):
-            inner = f":{found.symbol}" if found.symbol else ""
-            role = f"python {relative(found.path, self._workspace.folder)}{inner}"
-            label = self._revision.real(found.path)
-            reached.append(Part(role, label, found.fingerprint, inner, found.why, editable=True))
-        return reached
+    def _setup(self, target: str, env: Mapping[str, str]) -> str | None:
+        integration = self._workspace.config.integration
+        module = integration.python.partition(":")[0] if integration and integration.python else None
+        if module is None or module == target.partition(":")[0]:
+            return None
+        return module if self._sources_for(env).sets_up(module, target) else None
+
+    def _part(self, found: Dependency) -> Part:
+        inner = f":{found.symbol}" if found.symbol else ""
+        role = f"python {relative(found.path, self._workspace.folder)}{inner}"
+        return Part(role, self._revision.real(found.path), found.fingerprint, inner, found.why, editable=True)
 
     def _code(
         self, target: str | tuple[str, ...], env: Mapping[str, str], own: list[Part], salt: str

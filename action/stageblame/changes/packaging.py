@@ -32,6 +32,11 @@ REQUIREMENT_KEYS = {
     "package.json": ("dependencies", "devDependencies", "optionalDependencies", "overrides", "resolutions"),
 }
 PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
+SOURCE_FOLDER = re.compile(
+    rb"""\b(?:package[-_]dir | where | from | sources | python-source | module-root)
+        \s*= [\s\[{"':=]* (\w[\w/-]*) (?=["'\r\n]) (?!["']\s*[:=])""",
+    re.VERBOSE,
+)
 LIBRARIES = "libraries"
 
 
@@ -63,7 +68,16 @@ def import_paths(revision: Revision, folder: str, modules: set[str]) -> tuple[st
         if home not in packages
         and (home.removesuffix("/src") in projects or posixpath.basename(package) in modules)
     ]
-    return tuple(dict.fromkeys(path for path in near + far if path == folder or revision.under(path)))
+    paths = [*near, *far, *_declared_sources(revision)]
+    return tuple(dict.fromkeys(path for path in paths if path == folder or revision.under(path)))
+
+
+def _declared_sources(revision: Revision) -> Iterator[str]:
+    """The folders that a project's manifest says its code is in, which an editable install imports from."""
+    for path in revision.paths:
+        if path.endswith(PROJECT_FILES):
+            for found in SOURCE_FOLDER.finditer(revision.read(path) or b""):
+                yield join(posixpath.dirname(path), found[1].decode())
 
 
 def _requirements(revision: Revision, path: str, keys: tuple[str, ...]) -> Json:

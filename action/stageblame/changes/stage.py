@@ -25,6 +25,10 @@ class Code:
     digest: str
     """Of all that it depends on: the key to its cached answers."""
     dependencies: tuple[Part, ...] = field(default=(), compare=False, repr=False)
+    setup: str | None = None
+    """The orchestrator's module, to be imported first, if that can change what the stage does."""
+    followed: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
+    """The modules that are covered symbol by symbol. Any other that it is seen to run counts whole."""
 
 
 @dataclass(frozen=True, eq=False)

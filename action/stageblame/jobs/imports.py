@@ -1,6 +1,6 @@
 """Catch an edit that stops a stage from importing, although the stage uses none of the edited code."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 
 from stageblame.changes.change import Change
 from stageblame.changes.python.reach import Sources
@@ -15,28 +15,35 @@ def refuse_broken_imports(change: Change, options: Options) -> None:
 
         for name, reason in newly_unloadable(doubtful, options.interpreter).items():
             raise StageblameError(
-                f"The stage {name} can no longer be imported: {reason.rstrip('.')}. "
+                f"{name} can no longer be imported: {reason.rstrip('.')}. "
                 "Fix the code that runs when its module is imported."
             )
 
 
 def _doubtful(change: Change) -> dict[str, tuple[Code, Code]]:
-    """One untouched stage for each edited module that the check would not import otherwise."""
-    base = change.base.stages if change.base else {}
-    stages = {name: stage for name, stage in change.head.stages.items() if stage.spec.python}
+    """One untouched function for each edited module that the check would not import otherwise."""
     covered = {
         _module(stage.code)
-        for name, stage in stages.items()
+        for name, stage in change.head.stages.items()
         if stage.code and stage.spec.fixtures and name in change.touched
     }
     found = {}
-    for name, stage in stages.items():
-        before, after = base[name].code if name in base else None, stage.code
-        if before and after and name not in change.touched and _module(after) not in covered:
+    for name, before, after in _untouched(change):
+        if before and after and _module(after) not in covered:
             covered.add(_module(after))
             if _imported(before) != _imported(after):
                 found[name] = before, after
     return found
+
+
+def _untouched(change: Change) -> Iterator[tuple[str, Code | None, Code | None]]:
+    if change.base is None:
+        return
+    for name, stage in change.head.stages.items():
+        if stage.spec.python and name not in change.touched:
+            yield f"The stage {name}", change.base.stages[name].code, stage.code
+    if not change.touched and not change.wiring:
+        yield "The orchestrator", change.base.orchestrator, change.head.orchestrator
 
 
 def _module(code: Code) -> Hashable:

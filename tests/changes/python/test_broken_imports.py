@@ -40,3 +40,22 @@ def test_an_edit_to_a_module_that_no_stage_imports_starts_no_worker(project, mon
     project.edit("script.py", "3", "1 / 0")
 
     assert project.check().exit_code == 0
+
+
+def test_a_file_that_only_unused_code_reads_at_import_is_covered_too(project):
+    project.commit(FILES | {"limits.py": "SIZE = int(open('size.txt').read())\n", "size.txt": "3"})
+    project.write({"size.txt": "three"})
+
+    assert "shout can no longer be imported" in project.check().stderr
+
+
+def test_an_edit_that_stops_the_orchestrator_from_importing_is_an_error(project):
+    integration = '[integration]\nfixtures = "cases.jsonl"\npython = "main:run"\n'
+    main = "import app, script\ndef run(text):\n    return app.shout(text)\n"
+    project.commit(FILES | {"stageblame.toml": FILES["stageblame.toml"] + integration, "main.py": main})
+    project.edit("script.py", "3", "1 / 0")
+
+    run = project.check()
+
+    assert run.exit_code == 2
+    assert "The orchestrator can no longer be imported" in run.stderr

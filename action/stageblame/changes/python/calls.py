@@ -138,7 +138,9 @@ class Calls(ABC):
                 given = (
                     () if name in subject.fields or isinstance(found[0], Method) else within(subject.holds)
                 )
-                return union(found, given, self._call(tuple(properties), Arguments()))
+                # A cached result is kept in the subject, so whatever changes it changes the subject.
+                keeper = [subject for each in found if _decorated(each, "cached_property")]
+                return union(found, given, keeper, self._call(tuple(properties), Arguments()))
             case Thing() if libraries.changes_its_subject(name, result_unused=False):
                 return union([LibraryMethod(name, subject)], within((subject,)))
         return within((subject,))

@@ -14,7 +14,7 @@ class Tree:
 
     def __init__(self, files: Mapping[str, str], read: Callable[[str], bytes | None]) -> None:
         self.files = files
-        self._read = read
+        self.read = read
         self._modules: dict[str, Module] = {}
         self.find = cache(self._find)
 
@@ -35,7 +35,7 @@ class Tree:
         if path not in self._modules:
             folder, name = posixpath.split(path)
             self._modules[path] = (
-                parse_module(path, folder if name == "__init__.py" else None, self._read(path) or b"")
+                parse_module(path, folder if name == "__init__.py" else None, self.read(path) or b"")
                 if path in self.files
                 else Module(path, path)
             )

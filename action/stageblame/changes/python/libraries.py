@@ -15,18 +15,7 @@ _CHANGES = re.compile(
 )
 _REPORTS = {"print", "pprint", "debug", "info", "warn", "warning", "error", "exception", "makedirs", "mkdir"}
 _CALLS_BACK = {"map", "filter", "reduce", "sorted", "sort", "min", "max", "sub", "start", "submit", "invoke"}
-_GIVES_A_PART = {
-    "get",
-    "pop",
-    "popitem",
-    "popleft",
-    "setdefault",
-    "getattr",
-    "next",
-    "vars",
-    "cast",
-    "choice",
-}
+_GIVES_A_PART = re.compile(r"get(attr)?|pop(item|left)?|setdefault|next|vars|cast|choice")
 _IMPORTS = {"import_module", "__import__", "exec", "eval", "exec_module", "run_path", "run_module", "reload"}
 # Importing these here is quick and does nothing, so a name taken from them can be checked.
 _CHECKED = {
@@ -48,7 +37,7 @@ def calls_back(function: str) -> bool:
 
 
 def gives_a_part(function: str) -> bool:
-    return function in _GIVES_A_PART
+    return bool(_GIVES_A_PART.fullmatch(function))
 
 
 def gives_shared_state(function: str) -> bool:

@@ -12,12 +12,15 @@ from stageblame.changes.python.patterns import ANY, ROOT, Evaluator, Patterns, P
 from stageblame.changes.python.syntax import chain_of, last_name
 from stageblame.changes.python.targets import origins
 
+_IMPORTS_BY_NAME = {"import_module", "__import__", "run_module"}
 _READS_ITSELF = {"read_text", "read_bytes", "open"}
 _READS_A_PACKAGE = {"get_data", "read_text", "read_binary", "open_text", "open_binary", "resource_string"}
 _READS_ITS_ARGUMENT = re.compile(r"open|read_(csv|json|parquet|excel|table)|from_file|loadtxt|run_path")
 _MAY_TAKE_A_FOLDER = re.compile(r"load|read|dir|folder|file|path|template|walk|glob", re.IGNORECASE)
 _NEVER_READS = {"dirname", "join", "joinpath", "Path", "str", "abspath", "realpath", "print", "makedirs"}
 _NAMES_A_FILE = re.compile(rf"{ROOT}.*|[\w.-]+/\S*|\S*\.[A-Za-z]\w*")
+_SETTINGS = (".json", ".yaml", ".yml", ".toml", ".ini", ".cfg")
+_CLIMBING_PATH = re.compile(rb"\.\./(\w[\w./-]*)")
 
 
 @dataclass
@@ -46,17 +49,32 @@ class Lookups:
         self._evaluator = Evaluator(finder, statements, entry)
         self._named_folders = {cwd: None}
         self._blind_readers: list[Statement] = []
+        self._joins_unknown_names = False
         parts: set[ast.AST] = set()
+        callees: set[ast.AST] = set()
         for statement, node, place in self._evaluator.nodes:
             if isinstance(node, ast.Call):
+                callees.add(node.func)
                 self._call(node, place, statement)
+            elif node not in callees and _renames_an_importer(node):
+                self._import_by_name((ANY,), statement)
             if _is_sys_path_edit(node):
                 self._edit_import_paths(node, place)
             if isinstance(node, ast.expr) and not isinstance(node, ast.Name):
                 self._mention(node, place, statement, parts)
+        self.traced = list(self.files)
+        """Those of the files whose path is spelt out, at least in part."""
         for statement in self._blind_readers:
             for folder in [*self._named_folders, posixpath.dirname(statement.module.path)]:
                 self._add_data(self._tree.under(folder), f"{statement.label} reads a computed path")
+        if self._joins_unknown_names:
+            self._follow_settings()
+
+    def _follow_settings(self) -> None:
+        """A computed name is taken to stay in its folder, unless a file of settings has one that does not."""
+        for path in [path for path in self.files if path.endswith(_SETTINGS)]:
+            for name in dict.fromkeys(_CLIMBING_PATH.findall(self._tree.read(path) or b"")):
+                self._add_data(self._matching(ANY + name.decode()), f"{path} names it")
 
     def _mention(self, node: ast.expr, place: Place, statement: Statement, parts: set[ast.AST]) -> None:
         """A path counts wherever it is written, since any function may be the one that opens it."""
@@ -72,8 +90,8 @@ class Lookups:
     def _call(self, call: ast.Call, place: Place, statement: Statement) -> None:
         name = last_name(call.func)
         subject = call.func.value if isinstance(call.func, ast.Attribute) else None
-        if name in {"import_module", "__import__", "run_module"} and call.args:
-            self._import_by_name(call.args[0], place, statement)
+        if name in _IMPORTS_BY_NAME and (given := _arguments(call)):
+            self._import_by_name(self._evaluator.patterns(given[0][1], place), statement)
         elif name in {"load_dotenv", "dotenv_values"} and not call.args:
             self._add_data(self._matching(f"{ANY}.env"), None)
         elif name in {"getsource", "getsourcelines"}:
@@ -96,6 +114,7 @@ class Lookups:
         if _only_writes(call):
             return
         for pattern in patterns:
+            self._joins_unknown_names |= ANY in pattern
             if pattern.strip(f"{ANY}/."):
                 self._add(pattern, statement, folders=True)
             else:
@@ -168,9 +187,9 @@ class Lookups:
         matches = re.compile(".*".join(map(re.escape, pieces))).fullmatch
         return [path for path in (self._tree.files if paths is None else paths) if matches(path)]
 
-    def _import_by_name(self, name: ast.expr, place: Place, statement: Statement) -> None:
+    def _import_by_name(self, names: Patterns, statement: Statement) -> None:
         why = f"{statement.label} imports a module by name"
-        for pattern in self._evaluator.patterns(name, place):
+        for pattern in names:
             stem = pattern.lstrip(".").replace(".", "/")
             # A relative name is resolved against an argument that may be any package.
             starts = (
@@ -226,8 +245,17 @@ def _only_writes(call: ast.Call) -> bool:
     return any(text in {"w", "wb", "wt", "a", "ab", "at", "x", "xb"} for text in texts[-2:])
 
 
+def _renames_an_importer(node: ast.AST) -> bool:
+    """Under another name, or passed as a value, its calls cannot be found."""
+    if isinstance(node, ast.alias):
+        return node.name in _IMPORTS_BY_NAME and node.asname is not None
+    return last_name(node) in _IMPORTS_BY_NAME
+
+
 def _is_sys_path_edit(node: ast.AST) -> bool:
     match node:
+        case ast.ImportFrom("sys", names):
+            return any(each.name == "path" for each in names)
         case ast.Call(callee):
             return chain_of(callee)[:-1] == ("sys", "path") or last_name(callee) == "addsitedir"
         case ast.Assign([ast.Subscript(target)]) | ast.Assign([target]) | ast.AugAssign(target):

@@ -31,6 +31,7 @@ _MOST = 64
 _JOINS = {"Path", "PurePath", "PosixPath", "PurePosixPath", "join", "joinpath"}
 _SAME_PATH = {"str", "fspath", "abspath", "realpath", "normpath", "expanduser", "as_file"}
 _SAME_PATH_METHODS = {"resolve", "absolute", "as_posix", "expanduser"}
+_OS_CONSTANTS = {"pardir": "..", "curdir": ".", "sep": "/"}
 _PLACEHOLDER = re.compile(r"\{[^{}]*\}|%(\(\w+\))?[sdr]")
 _WILDCARD = re.compile(r"\*\*/?|[*?]|\[[^]]*\]")
 
@@ -117,6 +118,8 @@ class Evaluator:
 
     def _part(self, node: ast.AST, place: Place) -> Iterable[str]:
         match node:
+            case ast.Attribute(_, name) if name in _OS_CONSTANTS and chain_of(node)[:1] == ("os",):
+                return [_OS_CONSTANTS[name]]
             case ast.Attribute(path, "parent"):
                 return [_up(each, 1) for each in self.patterns(path, place)]
             case ast.Subscript(ast.Attribute(path, "parents"), ast.Constant(int(level))):

@@ -5,7 +5,9 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
+from stageblame.changes.python.effects import MAY_NOT_IMPORT
 from stageblame.changes.python.finder import Finder, Tree
 from stageblame.changes.python.lookups import Lookups, Named
 from stageblame.changes.python.modules import Statement
@@ -38,6 +40,7 @@ class Sources:
         self._tree = Tree(files, read)
         self._import_paths = tuple(import_paths)
         self._cwd = cwd
+        self._explored = cache(self._explore)
 
     def locate(self, target: str) -> str | None:
         """The file of the module in `module:name`."""
@@ -45,20 +48,44 @@ class Sources:
         return next((module.path for module in modules if module.path in self._tree.files), None)
 
     def imported(self, target: str) -> dict[str, str]:
-        """The blob of each file that runs when the target is imported, whether or not it uses them."""
+        """The blob of each file that importing the target runs or may read, whether or not it uses them."""
         finder = Finder(self._tree, self._import_paths)
         rehearsal = Rehearsal(finder)
         try:
             rehearsal.load(module for step in finder.steps(split_target(target)[0]) for module in step)
+            run = rehearsal.effects.order
+            methods = [method for each in run for group in each.methods.values() for method in group]
+            read = Lookups(finder, [*run, *methods], "", self._cwd, Named()).traced
         except RecursionError:
             return dict(self._tree.files)
-        paths = (module.path for module in rehearsal.effects.loaded)
+        paths = [*(module.path for module in rehearsal.effects.loaded), *read]
         return {path: self._tree.files[path] for path in paths if path in self._tree.files}
 
-    def reach(self, target: str, stop_at: Collection[str] = ()) -> tuple[Dependency, ...]:
-        """All that can change what `target` does, short of the targets in `stop_at`."""
+    def sets_up(self, module: str, target: str) -> bool:
+        """Whether importing the module can change what `target` does, as `load_dotenv()` there would."""
+        alone = {(each.path, each.symbol) for each in self.reach(target)}
+        return any(
+            each.why != MAY_NOT_IMPORT and (each.path, each.symbol) not in alone
+            for each in self.reach(target, after=module)
+        )
+
+    def followed(self, target: str, stop_at: Collection[str], after: str | None) -> frozenset[str]:
+        """The modules of which `reach` knows what the target uses, be it nothing."""
         try:
-            walk, lookups = self._explore(target, stop_at)
+            walk, _ = self._explored(target, tuple(stop_at), after)
+        except RecursionError:
+            return frozenset()
+        return frozenset(module.path for module in walk.effects.loaded)
+
+    def reach(
+        self, target: str, stop_at: Collection[str] = (), after: str | None = None
+    ) -> tuple[Dependency, ...]:
+        """All that can change what `target` does, short of the targets in `stop_at`.
+
+        `after` is a module that is imported first.
+        """
+        try:
+            walk, lookups = self._explored(target, tuple(stop_at), after)
             found = [*_symbols(walk), *self._whole_files(self._files(walk, lookups))]
         except RecursionError:
             found = self._whole_files(
@@ -66,7 +93,7 @@ class Sources:
             )
         return tuple(sorted(found, key=lambda each: (each.path, each.symbol or "")))
 
-    def _explore(self, target: str, stop_at: Collection[str]) -> tuple[Walk, Lookups]:
+    def _explore(self, target: str, stop_at: Collection[str], after: str | None) -> tuple[Walk, Lookups]:
         """Walk again for as long as the code reached names more modules, or more places to find them."""
         name, chain = split_target(target)
         named = Named()
@@ -74,6 +101,8 @@ class Sources:
             finder = Finder(self._tree, self._import_paths, list(named.import_paths))
             stops = [each for stop in stop_at if stop != target for each in definitions(finder, stop)]
             walk = Walk(finder, definitions(finder, target), stops)
+            if after:
+                walk.load(finder.steps(split_target(after)[0]))
             walk.enter(finder.steps(name), chain)
             for package in named.packages:
                 walk.enter(finder.steps(tuple(package.split("."))), ("__path__",))

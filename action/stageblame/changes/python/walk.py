@@ -34,10 +34,13 @@ class Walk:
         self._all_loaded: str | None = None
         self._queue: deque[Statement] = deque()
 
-    def enter(self, steps: list[list[Module]], chain: Chain, why: str | None = None) -> None:
-        """Import a module and reach a name in it, or with no name the whole of it."""
+    def load(self, steps: list[list[Module]]) -> None:
         for modules in steps:
             self._rehearsal.load(modules)
+
+    def enter(self, steps: list[list[Module]], chain: Chain, why: str | None = None) -> None:
+        """Import a module and reach a name in it, or with no name the whole of it."""
+        self.load(steps)
         self._attribute(steps[-1], chain, why, "read")
         while self._queue or self._add_indirect():
             self._expand(self._queue.popleft())
@@ -106,8 +109,7 @@ class Walk:
 
     def _load(self, wanted: Import, importer: Module) -> list[list[Module]]:
         steps = self.finder.steps_of(wanted, importer)
-        for modules in [*steps, self.finder.children(steps[-1], wanted.name) if wanted.name else []]:
-            self._rehearsal.load(modules)
+        self.load([*steps, self.finder.children(steps[-1], wanted.name) if wanted.name else []])
         return steps
 
     def _through(
@@ -146,10 +148,9 @@ class Walk:
         writers = (statement for written, statement in module.global_writers if written == name)
         self._include(writers, why or f"it sets {name} with global")
         for statement, source in self._starred(module):
-            if self._offers(source, name, set()) or self.finder.children([source], name):
-                self._include([statement], why)
-                self._global(source, ("__all__",), why, purpose)
-                self._attribute([source], chain, why, purpose)
+            cause = why or f"{module.path} imports * from {source.path}"
+            self._include([statement], cause)
+            self._include_whole(source, cause)
 
     def _starred(self, module: Module) -> list[tuple[Statement, Module]]:
         return [

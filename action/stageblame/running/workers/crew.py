@@ -209,6 +209,7 @@ class Crew:
     def _setup(self, role: Role) -> Json:
         return {
             "target": self._code.target,
+            "first": self._code.setup,
             "root": str(environment.root(self._code)),
             "checkout": str(self._code.revision.checkout.resolve()),
             "import_paths": environment.import_paths(self._code),

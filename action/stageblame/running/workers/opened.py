@@ -1,4 +1,4 @@
-"""Which data files belong to a function, of those that its workers opened."""
+"""Which files belong to a function, of those that its workers opened."""
 
 import ast
 
@@ -12,14 +12,14 @@ class Opened:
 
     def note(self, path: str, module: str | None, line: int) -> None:
         """`module` and `line` say which statement opened it, if that was at import."""
-        if module is None or self._concerns_us(module, line):
+        if path not in self._code.followed and (module is None or self._concerns_us(module, line)):
             self.files.add(path)
 
     def _concerns_us(self, module: str, line: int) -> bool:
         """A shared module may read every stage's prompt, each into a name that only one stage uses."""
         name = _name_assigned(self._code.revision.read(module) or b"", line)
         reached = {part.inner for part in self._code.dependencies if part.label == module}
-        return name is None or f":{name}" in reached or "" in reached
+        return name is None or f":{name}" in reached or "" in reached or module not in self._code.followed
 
 
 def _name_assigned(source: bytes, line: int) -> str | None:

@@ -98,7 +98,7 @@ class Workers:
         return reply if isinstance(reply, Failure) else outcome_of(reply, code)
 
     def opened(self, code: Code) -> frozenset[str]:
-        """The repository's data files that this code has been seen to open."""
+        """The files that this code has been seen to open, beyond the modules known to be imported."""
         crew = self._crews.get((_identity(code), digest(None)))
         return frozenset(crew.opened.files if crew else ())
 
@@ -129,7 +129,7 @@ class Workers:
 
 
 def _identity(code: Code) -> Hashable:
-    return code.revision, code.target, code.folder, frozenset(code.env.items())
+    return code.revision, code.target, code.setup, code.folder, frozenset(code.env.items())
 
 
 def _shape(input: Json) -> list[str] | bool:

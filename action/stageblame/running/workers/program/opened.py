@@ -1,4 +1,4 @@
-"""Notice which of the revision's data files the user's code opens."""
+"""Notice which of the revision's files the user's code opens or imports."""
 
 from __future__ import annotations
 
@@ -23,12 +23,17 @@ class OpenedFiles:
         self._process = os.getpid()  # the user's own forks must not write to the socket
 
     def _audit(self, event: str, args: tuple[Any, ...]) -> None:
-        if event not in ("open", "sqlite3.connect") or not isinstance(args[0], (str, bytes, os.PathLike)):
+        if event == "exec":  # an import may open only the module's bytecode
+            source = getattr(args[0], "co_filename", "")
+            name = source if source.endswith(".py") else None
+        elif event == "sqlite3.connect" or (event == "open" and not args[2] & os.O_WRONLY):
+            name = args[0]
+        else:
             return
-        if event == "open" and args[2] & os.O_WRONLY:
+        if not isinstance(name, (str, bytes, os.PathLike)):
             return
-        path = os.path.abspath(os.fsdecode(args[0]))  # noqa: PTH100  (no system call, unlike resolve)
-        if path.startswith(self._root) and not path.endswith((".py", ".pyc")):
+        path = os.path.abspath(os.fsdecode(name))  # noqa: PTH100  (no system call, unlike resolve)
+        if path.startswith(self._root) and not path.endswith(".pyc"):
             entry = (path.removeprefix(self._root), *self._importing(sys._getframe()))
             # At once, since this file may be what makes the case hang or die.
             if entry not in self._seen and os.getpid() == self._process:

@@ -6,6 +6,7 @@ import asyncio
 import contextlib
 import contextvars
 import functools
+import importlib
 import inspect
 import os
 import queue
@@ -41,6 +42,8 @@ def main(descriptor: int) -> None:
     asyncio.set_event_loop(loop)  # on Python 3.9, a lock made at import binds to it
     own_sockets = forking.open_sockets()
     try:
+        if setup["first"]:
+            importlib.import_module(setup["first"])
         function = imports.load(setup["target"])
         orchestration = Orchestration(setup["stages"]) if setup["stages"] is not None else None
     except BaseException as error:  # noqa: BLE001
