@@ -28,7 +28,7 @@ OTHERS = {"words.py": "X = 1", "prompts/en.md": "Hello", "plugins/en.py": "X = 1
             "words.py",
             "it runs when the module is imported",
         ),
-        ("from words import *\ndef a(): pass", "words.py", "app.py imports * from words.py"),
+        ("from words import *\ndef a(): return X", "words.py", "app.py imports * from words.py"),
         ("def a(): return open('prompts/en.md').read()", "prompts/en.md", None),
     ],
 )

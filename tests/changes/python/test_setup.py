@@ -51,3 +51,15 @@ def test_a_library_that_only_the_orchestrator_imports_touches_no_stage(project):
     project.write({"main.py": MAIN.format("import click")})
 
     assert [stage["name"] for stage in project.check().report["stages"] if stage["changed"]] == []
+
+
+@pytest.mark.parametrize("line", ["import not_installed", "def ("])
+def test_no_stage_is_blamed_when_the_module_that_sets_it_up_stops_importing(project, line):
+    main = MAIN.format("os.environ['TONE'] = 'kind'")
+    project.commit(FILES | {"main.py": main})
+    project.write({"main.py": main + line})
+
+    run = project.check()
+
+    assert (run.exit_code, run.report["blamed"]) == (2, [])
+    assert "The orchestrator can no longer be imported" in run.stderr

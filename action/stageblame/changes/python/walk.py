@@ -148,9 +148,11 @@ class Walk:
         writers = (statement for written, statement in module.global_writers if written == name)
         self._include(writers, why or f"it sets {name} with global")
         for statement, source in self._starred(module):
-            cause = why or f"{module.path} imports * from {source.path}"
-            self._include([statement], cause)
-            self._include_whole(source, cause)
+            offered = self._offers(source, name, set()) or self._offers(source, "__getattr__", set())
+            if offered or self.finder.children([source], name):
+                cause = f"{module.path} imports * from {source.path}"
+                self._include([statement], cause)
+                self._include_whole(source, cause)
 
     def _starred(self, module: Module) -> list[tuple[Statement, Module]]:
         return [
