@@ -34,6 +34,9 @@ def culprits(findings: Findings, outline: Report) -> Iterator[Culprit]:
         together = shared or (findings.blame.pair if edit in findings.blame.pair else [edit])
         named = [each for each in left if each in together]
         left = [each for each in left if each not in together]
+        # Two entries of one table of prompts look like one edit, until their lines are measured.
+        if len(named) == 1 and {hunk.guilty for hunk in findings.hunks.get(edit, ())} == {True, False}:
+            shared = None
         yield Culprit(
             kind="shared edit"
             if shared
