@@ -171,4 +171,6 @@ def test_sharded_workflow_gives_one_verdict_from_the_shards_answers(pull_request
     assert "0" not in calls.values()
     assert (done.returncode, pull_request.status) == (0, "success")
     (comment,) = pull_request.comments
-    assert re.search(r"· (no|0) model calls", comment["body"], re.IGNORECASE)
+    # All that the shards leave for the last job is to calibrate the judge.
+    graded = (pull_request.clone / "judge-grades.jsonl").read_text().splitlines()
+    assert f"· {len(graded)} model calls" in comment["body"]
