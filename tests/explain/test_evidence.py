@@ -43,6 +43,23 @@ def test_a_stage_is_not_named_when_the_one_before_it_has_no_label(project, toy):
     assert "it suggests sort or reply" in result.stdout
 
 
+def test_a_stage_is_not_named_when_it_was_handed_a_value_that_no_label_covers(project, toy):
+    toy.edit("read", 'if n == 1: out["hint"] = "it must be an even number"')
+    toy.edit("sort", 'if n == 1: out["label"] = hint.split()[-2]')
+    result = project.explain()
+    run = only_run(result)
+    assert (run["stage"], [each["suspects"] for each in run["findings"]]) == (None, [["read", "sort"]] * 2)
+    assert "hint from read, which no label covers" in run["findings"][0]["detail"]
+    assert "In 1 run the evidence suggests read or sort." in result.stdout
+
+
+@pytest.mark.parametrize("value", ["n", "0.9"], ids=["copied from its input", "also in runs that end well"])
+def test_an_unlabelled_value_that_is_known_to_be_sound_casts_no_doubt(project, toy, value):
+    toy.edit("read", f'out["extra"] = {value}')
+    toy.edit("sort", WRONG_LABEL)
+    assert only_run(project.explain())["stage"] == "sort"
+
+
 def test_a_fresh_draw_finds_the_stage_that_slipped_with_no_label_to_go_by(project, toy):
     toy.edit("sort", 'if n == 1 and repeat == 1: out["label"] = "even"')
     keep_labels(project, "reply")

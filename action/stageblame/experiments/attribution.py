@@ -1,6 +1,6 @@
 """Which stage is at fault in one low-scoring run, by the evidence that takes no replay."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Literal, NamedTuple, TypeAlias
@@ -14,6 +14,14 @@ from stageblame.scoring.rubric import grade_of
 Evidence: TypeAlias = Literal["self-grades", "labels", "replay", "failure"]
 
 
+class Unvouched(NamedTuple):
+    """A value that a stage made, under a key that its label leaves out."""
+
+    stage: str
+    key: str
+    given_to: frozenset[str]
+
+
 @dataclass(frozen=True)
 class Run:
     id: str
@@ -23,6 +31,7 @@ class Run:
     why: str | None
     steps: Mapping[str, Step]
     """Of the stages that ran, in the chain's order."""
+    unvouched: Sequence[Unvouched] = ()
 
 
 class Clue(NamedTuple):
@@ -84,7 +93,7 @@ def by_labels(run: Run, below: float) -> Clue | None:
             return Clue("labels", f"{stage} breaks an invariant: {step.invariants.why}", stage)
         if step.grade and _misses(step.grade, run.dimensions, below):
             detail = f"{stage} is the first to miss its label: {step.grade.why}"
-            return narrowed("labels", detail, with_unchecked_before(stage, run.steps, checked))
+            return first_seen_in(stage, run, checked, "labels", detail)
     return Clue("labels", "no stage misses its label") if checked else None
 
 
@@ -93,6 +102,20 @@ def by_failure(run: Run) -> Clue | None:
         if isinstance(step.outcome, Failure):
             return Clue("failure", f"{stage} gave no usable output: {step.outcome.reason}", stage)
     return None
+
+
+def first_seen_in(stage: str, run: Run, checked: Collection[str], evidence: Evidence, detail: str) -> Clue:
+    """A stage that was handed a value that no label vouches for may only have been misled by it."""
+    suspects = set(with_unchecked_before(stage, run.steps, checked))
+    handed = []
+    order = list(run.steps)
+    for value in reversed(run.unvouched):
+        if value.given_to & suspects.intersection(order[order.index(value.stage) + 1 :]):
+            suspects.add(value.stage)
+            handed.append(f"{value.key} from {value.stage}")
+    if handed:
+        detail += f". Its input rests on {', '.join(sorted(set(handed)))}, which no label covers"
+    return narrowed(evidence, detail, [name for name in order if name in suspects])
 
 
 def with_unchecked_before(stage: str, order: Iterable[str], checked: Collection[str]) -> list[str]:

@@ -15,6 +15,7 @@ from stageblame.experiments.attribution import (
     by_self_grades,
     low_dimensions,
 )
+from stageblame.experiments.coverage import Coverage
 from stageblame.experiments.investigation import investigate
 from stageblame.experiments.lab import Equipment, PipelineLab
 from stageblame.experiments.notebook import Notebook, Undecided
@@ -77,12 +78,14 @@ def inquire(scope: Scope, equipment: Equipment, evidence: Sequence[Evidence], be
         if case in low or END_TO_END in result.scores
     ]
     unlabelled = ["no label says what its result should be"] * (len(look.head) - len(runs))
+    ended_well = [run for run in runs if run.id not in low]
+    coverage = Coverage(scope.sets[None], ended_well)
     inquiry = Inquiry(
         scored=len(runs),
-        low=[run for run in runs if run.id in low],
+        low=[replace(run, unvouched=coverage.unvouched(run)) for run in runs if run.id in low],
         unscored=Counter([*look.unscored.values(), *unlabelled]),
     )
-    follow_up = _FollowUp(scope, inquiry, below, [run for run in runs if run.id not in low])
+    follow_up = _FollowUp(scope, inquiry, below, ended_well)
     try:
         for kind in evidence:
             if kind == "self-grades":
@@ -114,7 +117,8 @@ class _FollowUp:
     def read_labels(self, book: Notebook) -> None:
         trials = {run.id: [Trial(None, run.id, BASE, FIRST_DRAW)] for run in self._inquiry.unsettled()}
         for run, (result,) in self._results(book, "labels", "scoring each stage on its label", trials):
-            self._inquiry.add(run, by_labels(_run(run.id, result, self._below), self._below))
+            graded = replace(_run(run.id, result, self._below), unvouched=run.unvouched)
+            self._inquiry.add(run, by_labels(graded, self._below))
 
     def replay(self, book: Notebook) -> None:
         self.contest()

@@ -8,7 +8,7 @@ from collections.abc import Collection, Generator, Iterator
 from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 from stageblame.evidence.levels import RELIABLE_DRAWS
-from stageblame.experiments.attribution import Clue, Run, narrowed, with_unchecked_before
+from stageblame.experiments.attribution import Clue, Run, first_seen_in
 from stageblame.experiments.study import Arm
 from stageblame.experiments.yardstick import FixtureSet
 from stageblame.running.outcomes import Answer
@@ -54,9 +54,9 @@ def replay(run: Run, fixtures: FixtureSet, inseparable: Collection[str]) -> Repl
             continue
         tally = yield from _measure(probe)
         if tally.verdict == "at fault":
-            own = probe.changed.repaired is None  # the same input gave a good output, so the input is sound
-            suspects = [probe.stage] if own else with_unchecked_before(probe.stage, run.steps, checked)
-            return narrowed("replay", _detail(probe, tally), suspects)
+            if probe.changed.repaired is None:  # the same input gave a good output, so the input is sound
+                return Clue("replay", _detail(probe, tally), probe.stage)
+            return first_seen_in(probe.stage, run, checked, "replay", _detail(probe, tally))
         if tally.verdict == "unsure":
             checked.discard(probe.stage)
             unsure.append((probe, tally))

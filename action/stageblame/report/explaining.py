@@ -22,7 +22,9 @@ def heading(explanation: Explanation) -> Text:
     by_stage = explanation.totals.by_stage
     if not by_stage:
         return say("{}; the evidence does not single out a stage", count)
-    most = max(by_stage.values())
+    most, unnamed = max(by_stage.values()), explanation.totals.not_singled_out
+    if unnamed > most:
+        return say("{}; in {} the evidence does not single out a stage", count, figures.number(unnamed))
     worst = [stage for stage in by_stage if by_stage[stage] == most]
     template = "{}; {} is at fault in {}" if len(worst) == 1 else "{}; {} are at fault in {} each"
     return say(template, count, listed(worst), figures.number(most))
@@ -48,6 +50,9 @@ def totals(explanation: Explanation) -> Iterator[Text]:
         yield say("By dimension: {}.", _tally(counts))
     if counts := explanation.totals.by_owner:
         yield say("By owner: {}.", _tally(counts))
+    suspected = Counter(suspects for run in explanation.runs if (suspects := _suspects(run)))
+    for suspects, count in suspected.most_common(3):
+        yield say("In {} the evidence suggests {}.", figures.counted(count, "run"), _either(suspects))
 
 
 def shown(explanation: Explanation) -> list[ExplainedRun]:
@@ -60,9 +65,8 @@ def shown(explanation: Explanation) -> list[ExplainedRun]:
 def verdict(run: ExplainedRun) -> Text:
     if run.stage and run.evidence:
         return say("{}, by " + run.evidence, run.stage)
-    suspects = next((finding.suspects for finding in reversed(run.findings) if finding.suspects), [])
-    suspected = say("; it suggests {}", joined(" or ", (say("{}", stage) for stage in suspects)))
-    return say("the evidence does not single out a stage{}", suspected if suspects else Text())
+    suspected = say("; it suggests {}", _either(suspects)) if (suspects := _suspects(run)) else Text()
+    return say("the evidence does not single out a stage{}", suspected)
 
 
 def grounds(run: ExplainedRun) -> list[Text]:
@@ -100,6 +104,15 @@ def _grouped(explanation: Explanation) -> dict[str | None, list[ExplainedRun]]:
     for run in explanation.runs:
         groups.setdefault(run.stage, []).append(run)
     return groups
+
+
+def _suspects(run: ExplainedRun) -> tuple[str, ...]:
+    findings = () if run.stage else reversed(run.findings)
+    return next((tuple(finding.suspects) for finding in findings if finding.suspects), ())
+
+
+def _either(stages: tuple[str, ...]) -> Text:
+    return joined(" or ", (say("{}", stage) for stage in stages))
 
 
 def _tally(counts: Mapping[str, int]) -> Text:
