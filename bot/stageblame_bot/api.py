@@ -127,18 +127,15 @@ class RepositoryApi:
 
 
 class IssuesApi(RepositoryApi):
-    def issues(self) -> list[Issue]:
-        """Those that we opened, closed ones too."""
-        query = {"state": "all", "creator": self.login}
+    def issues(self, **query: str) -> list[Issue]:
         pages = PaginatedList(ListedIssue, self._requester, f"{self._repository}/issues", query)
         return [
             Issue(each.number, each.user.login if each.user else None, each.body or "", each.state == "open")
             for each in pages
         ]
 
-    def open_issue(self, title: str, body: str) -> str:
-        """Returns the author."""
-        return str(self._send("POST", "issues", {"title": title, "body": body})["user"]["login"])
+    def open_issue(self, title: str, body: str) -> None:
+        self._send("POST", "issues", {"title": title, "body": body})
 
     def edit_issue(self, number: int, body: str, *, is_open: bool) -> None:
         self._send("PATCH", f"issues/{number}", {"body": body, "state": "open" if is_open else "closed"})

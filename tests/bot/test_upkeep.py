@@ -23,10 +23,11 @@ def upkeep(team, desk):
     return run
 
 
-def test_one_issue_is_opened_edited_closed_and_reopened(upkeep, desk, github):
+@pytest.mark.parametrize("login", [BOT, "acme[bot]"], ids=["the job's token", "an App's token"])
+def test_one_issue_is_opened_edited_closed_and_reopened(upkeep, desk, github, login):
     states = []
     for desk.judge in (fair, harsh, harsh, fair, fair, harsh):
-        assert upkeep().exit_code == 0
+        assert upkeep(login=login).exit_code == 0
         states.append([issue["state"] for issue in github.issues])
 
     assert states == [[], ["open"], ["open"], ["closed"], ["closed"], ["open"]]
