@@ -85,3 +85,11 @@ def test_a_set_is_stale_a_quarter_after_its_last_commit_until_it_changes(project
     assert (result.exit_code, findings(result)[0][:24]) == (1, "the set was last changed")
     project.write({"classify.jsonl": as_cases(traffic(60))})
     assert drift(project, traffic(50)).exit_code == 0
+
+
+def test_a_set_that_is_not_there_yet_gets_the_command_that_draws_it(project):
+    set_up(project)
+    (project.root / "classify.jsonl").unlink()
+    result = drift(project, traffic(5))
+    assert result.exit_code == 2
+    assert "fixtures sample LEDGER --stage classify --out classify.jsonl" in result.stderr

@@ -47,6 +47,7 @@ def test_rot_that_the_base_already_has_is_not_laid_on_the_change(project, model)
         "The frozen set of `sort` no longer looks like its input in the chain: `label` is gone"
         in result.markdown
     )
+    assert "The fixtures of `read` and `reply` had already rotted, but no score" in result.markdown
     assert not any(rot["new"] for rot in result.report["rot"])
 
 

@@ -186,3 +186,14 @@ def test_a_faulty_ledger_names_the_place_and_the_cause(project, data, message):
     project.write({"ledger.jsonl": data})
     result = sample(project)
     assert (result.exit_code, message in result.stderr) == (2, True), result.stderr
+
+
+@pytest.mark.parametrize(("mime_type", "label"), [("application/json", 42), ("text/plain", "42")])
+def test_a_spans_mime_type_says_whether_digits_are_a_number(project, mime_type, label):
+    set_up(project)
+    attributes = {"input.value": "Hi", "output.value": "42", "output.mime_type": mime_type}
+    project.write(
+        {"ledger.jsonl": [{"name": "draft", "context": {"trace_id": "t"}, "attributes": attributes}]}
+    )
+    sample(project, "--stage", "draft")
+    assert [case["proposed"] for case in rows(Path("new.jsonl"))] == [label]

@@ -9,7 +9,7 @@ from stageblame.config.load import load_config
 from stageblame.config.schema import Config
 from stageblame.datasets.case import Case
 from stageblame.datasets.read import read_cases
-from stageblame.errors import StageblameError
+from stageblame.errors import InputError, StageblameError
 from stageblame.reading import suggest
 from stageblame.report.model import Rot
 from stageblame.upkeep.ledger import read_ledger
@@ -63,7 +63,7 @@ def drift(config_file: Path, ledger: Path) -> list[Audit]:
         raise StageblameError(
             f"{config_file} names no fixtures. Draw some with `stageblame fixtures sample`."
         )
-    sets = {name: read_cases(path.read_bytes(), str(path)) for name, path in paths.items()}
+    sets = {name: _read_set(name, path) for name, path in paths.items()}
     stages = {stage.name: stage for stage in config.stages}
     seen = _traffic(ledger, config, sets)
     audits = []
@@ -78,6 +78,14 @@ def drift(config_file: Path, ledger: Path) -> list[Audit]:
 
 def configured_sets(config_file: Path) -> list[Path]:
     return list(dict.fromkeys(_sets(_load(config_file), config_file).values()))
+
+
+def _read_set(stage: str | None, path: Path) -> tuple[Case, ...]:
+    if not path.exists():
+        which = f"--stage {stage}" if stage else "--integration"
+        fix = f"Draw it with `stageblame fixtures sample LEDGER {which} --out {path}`"
+        raise InputError(str(path), None, "the config names this set, but there is no such file", fix)
+    return read_cases(path.read_bytes(), str(path))
 
 
 def _traffic(

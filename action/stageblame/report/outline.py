@@ -32,7 +32,7 @@ def outline(report: Report) -> Outline:
         findings=findings.findings(report),
         blocks=findings.blocks(report),
         warnings=[*judge.warnings(report.judge), *caveats.warnings(report.notes)],
-        remarks=[*rot.remarks(report.rot) + caveats.remarks(report.notes), *judge.remarks(report.judge)],
+        remarks=[*rot.remarks(report), *caveats.remarks(report.notes), *judge.remarks(report.judge)],
         footer=_footer(report),
     )
 

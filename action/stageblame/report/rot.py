@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from itertools import groupby
 
 from stageblame.report import figures
-from stageblame.report.model import Rot
-from stageblame.report.text import Text, joined, say
+from stageblame.report.model import Report, Rot
+from stageblame.report.text import Text, joined, listed, say
 
 _MOST_SHOWN = 8
 
@@ -40,8 +40,11 @@ def listing(found: Iterable[Rot]) -> Text:
     return joined("; ", parts)
 
 
-def remarks(found: list[Rot]) -> list[Text]:
-    """A sentence for each set, first for what this change does to it."""
+def remarks(report: Report) -> list[Text]:
+    """A sentence for each set, first for what this change does. Sets that no score rests on share one."""
+    scored = {stage.name for stage in report.stages if stage.frozen}
+    found = [rot for rot in report.rot if rot.new or rot.stage in scored]
+    idle = list(dict.fromkeys(rot.stage for rot in report.rot if rot.stage and rot not in found))
     sentences = []
     for (is_new, stage), group in groupby(
         sorted(found, key=lambda rot: not rot.new), lambda r: (r.new, r.stage)
@@ -56,4 +59,7 @@ def remarks(found: list[Rot]) -> list[Text]:
         sentences[-1] += say(
             " A frozen score rests on its set, which {} refreshes.", "stageblame fixtures sample"
         )
+    if idle:
+        template = "The fixtures of {} had already rotted, but no score here rests on them. {} says how."
+        sentences.append(say(template, listed(idle), "stageblame fixtures drift"))
     return sentences

@@ -54,7 +54,7 @@ class Anonymiser:
         identity, stand_in = {
             "key": (spelling, f"[key-{n}]"),
             "email": (spelling.lower(), f"person{n}@example.com"),
-            "card": (digits(spelling), f"0000 0000 0000 {n:04}"),
+            "card": (digits(spelling), f"1000 0000 0000 {n:04}"),
             "phone": (digits(spelling)[-_PHONE_DIGITS:], f"+1 {202 + n // 100} 555 01{n % 100:02}"),
         }[kind]
         self._stand_ins[spelling] = self._seen[kind].setdefault(identity, stand_in)

@@ -25,6 +25,8 @@ _KEYS = [
 ]
 _LOCAL = rf"[\w{_LETTERS}.%+-]"
 _DOMAIN = rf"(?:[\w{_LETTERS}-]+\.)+[{_LETTERS}]{{2,}}"
+_NO_ADDRESS = re.compile(r"^git@|@\dx\.\w+$")
+"""A git remote, or an image such as logo@2x.png."""
 _EMAIL = rf"([\w{_LETTERS}]{_LOCAL}{{0,63}}(?:'{_LOCAL}{{1,63}})?(?:@|%40){_DOMAIN})"
 _CARDS = [r"[2-6]\d{3}[ -]?\d{4}[ -]?\d{4}[ -]?\d{4}", r"3\d{3}[ -]?\d{6}[ -]?\d{4,5}"]
 _PHONES = [
@@ -32,10 +34,11 @@ _PHONES = [
     r"(?:1[ .-])?(?:\([2-9]\d\d\) ?|[2-9]\d\d[ .-])\d{3}[ .-]\d{4}",
     r"(?:0[1-9]\d{1,3}[ -]|\(0[1-9]\d{0,3}\) ?)\d{3,4}[ -]?\d{3,4}",
     r"0[1-9](?:[ .]\d\d){4}",
+    r"0[1-9]\d{1,3} ?/ ?\d{6,8}",
 ]
 _ANNOUNCED_PHONE = (
-    r"\b(?i:(?:tele|cell)?phone|tel|mobile|cell|fax|whatsapp|call|ring|reach|text)\b"
-    r"(?:[ .:#]|\b(?i:me|us|back|on|at|is|no|number)\b){1,12}"
+    r"(?:\b(?i:(?:tele|cell)?phone|tel|mobile|cell|fax|whatsapp|call|ring|reach|text|contact|my number)\b"
+    r"|电话|電話|手机)(?:[ .:#：]|\b(?i:me|us|back|on|at|is|no|number)\b){0,12}"
     rf"((?!{_DATE})\d(?:[ .-]?\d){{6,14}}){_END}"
 )
 _SOURCES: dict[Kind, list[str]] = {
@@ -61,18 +64,15 @@ def personal_values(text: str, key: str) -> Iterator[tuple[Kind, str]]:
     for kind, pattern in _PATTERNS:
         for found in list(pattern.finditer(text)):
             start, end = found.span(1)
-            if kind in ("key", "email") or _is_personal_number(kind, found, _snake_case(key)):
+            if _is_personal(kind, found, _snake_case(key)):
                 yield kind, found[1]
                 text = text[:start] + "\0" * (end - start) + text[end:]
 
 
 def kind_by_key(text: str, key: str) -> Kind | None:
     field = _snake_case(key)
-    if (
-        SECRET_NAME.search(field)
-        and len(text) >= 6
-        and (re.search(r"\d", text) or field.endswith("password"))
-    ):
+    may_be_a_word = field.endswith(("token", "auth", "authorization")) and re.fullmatch(r"\D{,19}", text)
+    if SECRET_NAME.search(field) and len(text) >= 6 and not may_be_a_word:
         return "key"
     if re.fullmatch(r"[+(]?\d[\d ().-]{6,24}", text):
         if _PHONE_FIELD.search(field):
@@ -90,7 +90,9 @@ def _snake_case(key: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[ -]", "_", key).lower()
 
 
-def _is_personal_number(kind: Kind, found: re.Match[str], field: str) -> bool:
+def _is_personal(kind: Kind, found: re.Match[str], field: str) -> bool:
+    if kind in ("key", "email"):
+        return not _NO_ADDRESS.search(found[1])
     before = found.string[max(0, found.start(1) - 40) : found.start(1)]
     is_reference = _ANNOUNCES_REFERENCE.search(before) if before else _REFERENCE_FIELD.search(field)
     if is_reference and found[1][0] not in "+(":

@@ -116,7 +116,12 @@ def _with_attributes(
 def _content(attributes: Json, side: str, keys: tuple[str, ...]) -> Json:
     for key in keys:
         if (value := attributes.get(key, _HIDDEN)) != _HIDDEN:
-            return value if attributes.get(f"{side}.mime_type") == "text/plain" else _decoded(value)
+            mime_type = attributes.get(f"{side}.mime_type")
+            return (
+                value
+                if mime_type == "text/plain"
+                else _decoded(value, is_json=mime_type == "application/json")
+            )
     match _decoded(attributes.get(f"gen_ai.{side}.messages")):
         case [{"parts": [{"type": "text", "content": text}]}]:
             return _decoded(text)
@@ -166,9 +171,9 @@ def _unboxed(value: Json, key: str) -> Json:
     return value[key] if isinstance(value, dict) and value.keys() == {key} else value
 
 
-def _decoded(value: Json) -> Json:
-    """Exports hold JSON as text, and plain text as itself, so "42" is left as it is."""
-    if isinstance(value, str) and value.lstrip().startswith(("{", "[", '"')):
+def _decoded(value: Json, *, is_json: bool = False) -> Json:
+    """Exports hold JSON as text, and plain text as itself, so "42" is text unless it is said to be JSON."""
+    if isinstance(value, str) and (is_json or value.lstrip().startswith(("{", "[", '"'))):
         with contextlib.suppress(ValueError):
             return from_json(value, allow_inf_nan=False)
     return None if value == "" else value
