@@ -2,11 +2,17 @@
 
 import asyncio
 import time
+from collections import deque
+from contextlib import suppress
 
 from stageblame.running.outcomes import RunStopped
 
 _NARROWEST = 4
 _SHORTEST_GAP = 0.001
+_AFTER_REFUSAL = 0.2
+"""A refused call used none of the allowance, so the next one waits only this part of a gap."""
+_MEMORY = 10
+"""Seconds of replies from which the server's present rate is read."""
 
 
 class Traffic:
@@ -47,26 +53,38 @@ class Window:
 class Pace:
     """The gap between calls that a rate limit allows.
 
-    It settles where about one call in five is refused. So it stays at nothing under scattered
-    refusals, and close to the allowed rate under a real limit.
+    It settles where about one call in five is refused, which is close to the allowed rate. It stays
+    under the gap between recent replies, since an overloaded server refuses a share of calls at any pace.
     """
 
     def __init__(self) -> None:
-        self._gap = 0.0
+        self.gap = 0.0
         self._slowed = self._sent = 0.0
+        self._refused = asyncio.Event()
+        self._replies: deque[float] = deque()
         self._turn = asyncio.Lock()
 
     async def wait(self) -> None:
-        if self._gap:
+        if self.gap:
             async with self._turn:
-                await asyncio.sleep(self._sent + self._gap - time.monotonic())
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(self._sent + self.gap - time.monotonic()):
+                        await self._refused.wait()
+                await asyncio.sleep(self._sent + self.gap * _AFTER_REFUSAL - time.monotonic())
+                self._refused.clear()
                 self._sent = time.monotonic()
 
     def slow_down(self, sent: float) -> None:
         # A call that went out before the last change says nothing about the new gap.
-        if sent > self._slowed:
-            self._gap = max(self._gap * 1.2, _SHORTEST_GAP)
+        if sent > self._slowed and self._replies:
             self._slowed = time.monotonic()
+            between_replies = (self._slowed - self._replies[0]) / len(self._replies)
+            self.gap = max(min(self.gap * 1.2, between_replies), _SHORTEST_GAP)
+        if sent >= self._sent:
+            self._refused.set()
 
     def speed_up(self) -> None:
-        self._gap = self._gap * 0.955 if self._gap > _SHORTEST_GAP else 0
+        self.gap = self.gap * 0.955 if self.gap > _SHORTEST_GAP else 0
+        self._replies.append(time.monotonic())
+        while self._replies[0] < self._replies[-1] - _MEMORY:
+            self._replies.popleft()
