@@ -149,9 +149,11 @@ def test_a_stage_with_a_hosted_prompt_is_forced_to_run_afresh(repo):
 
 def test_a_file_that_a_stage_was_seen_to_open_touches_it_without_moving_its_key(repo):
     repo.edit("README.md", "A", "The")
-    with change() as unaware, change(opened={"normalise": ["README.md", "helpers.py"]}) as found:
+    with change() as unaware:
+        code = unaware.head.stages["normalise"].code
+    with change(opened={code.opener("normalise"): ["README.md", "helpers.py"]}) as found:
         assert found.touched["normalise"].changed_by == ("README.md",)
-        assert found.head.stages["normalise"].code.digest == unaware.head.stages["normalise"].code.digest
+        assert found.head.stages["normalise"].code.digest == code.digest
 
 
 def test_the_rubric_touches_the_stages_that_see_it(repo):

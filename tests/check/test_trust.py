@@ -134,11 +134,14 @@ def test_drift_in_one_edited_stage_does_not_share_the_blame_for_another(project,
     assert project.check().report["blamed"] == ["reply"]
 
 
-def test_a_new_model_version_expires_the_base_before_it_can_hide_a_regression(project, toy):
+@pytest.mark.parametrize("shards", [[], ["1/2", "2/2"]])
+def test_a_new_model_version_expires_the_base_before_it_can_hide_a_regression(project, toy, shards):
     toy.provider = MISSORT
     project.run("--stage", "sort")
     toy.provider, toy.model.version = "", "toy-2"
     toy.edit("sort", MISSORT)
+    for shard in shards:
+        project.check("--frozen-only", "--shard", shard)
     assert project.check("--frozen-only").report["blamed"] == ["sort"]
 
 

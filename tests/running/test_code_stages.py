@@ -93,7 +93,7 @@ def test_an_answer_is_served_only_where_the_files_that_it_opened_are_the_same(si
     assert again.outputs == first.outputs
     assert again.runner.usage.code_calls == 0
     with Cache(None) as cache:
-        assert cache.opened() == {"look": {"a.txt", "b.txt"}}
+        assert list(cache.opened().values()) == [{"a.txt", "b.txt"}]
 
 
 ASKS_A_SERVER = """

@@ -11,7 +11,7 @@ from stageblame.config.schema import Model
 from stageblame.running.lanes import ATTEMPTS, Lane, Stalled
 from stageblame.running.outcomes import Answer, CapReached, RunStopped, Unmeasured
 from stageblame.running.providers.refusals import interpret
-from stageblame.running.traffic import Traffic
+from stageblame.running.traffic import Pace, Traffic
 from tests.fakes.model import Fault, Raw, completion, outage
 from tests.running.harness import CLAUDE, GPT, ask, echo, question, with_runner
 
@@ -50,6 +50,26 @@ def test_cases_that_keep_failing_are_unmeasured_and_alone_are_called_again(model
     model.reply = lambda request: "ok"
     assert ask(range(10)).outputs == ["ok"] * 10
     assert sorted(request.text for request in model.requests) == ["3", "7"]
+
+
+def test_a_rerun_left_with_only_the_cases_that_always_fail_is_no_outage(model):
+    model.reply = lambda request: outage() if int(request.text) % 10 == 0 else "ok"
+    for _ in range(2):
+        results = ask(range(50), concurrency=8).results + ask(range(50), concurrency=4).results
+        assert Counter(map(type, results)) == {Answer: 90, Unmeasured: 10}
+
+
+def test_a_server_that_refuses_a_share_of_calls_at_any_pace_is_not_slowed_to_a_crawl(monkeypatch):
+    now, pace = [1.0], Pace()
+    monkeypatch.setattr(time, "monotonic", lambda: now[0])
+    for call in range(300):
+        now[0] += max(pace.gap, 0.001)
+        if call % 3:
+            pace.speed_up()
+        else:
+            pace.slow_down(now[0])
+
+    assert pace.gap < 0.01
 
 
 def test_a_retry_waits_as_long_as_the_server_asks(model):

@@ -48,7 +48,7 @@ def read_change(
 ) -> Change:
     """With no `head`, the working tree; with no `base`, where head left the default branch.
 
-    `opened` has, for each stage, the files that its workers have been seen to open.
+    `opened` has, by each stage's `Code.opener`, the files that its workers have been seen to open.
     """
     path = repository.path_of(config)
     revision = repository.revision(head)
@@ -123,7 +123,7 @@ def _touched(before: Pipeline | None, head: Mapping[str, StageVersion], opened: 
     touched = {}
     for name in dict.fromkeys([*head, *base]):
         if name in base and name in head:
-            if found := _stage_changes(base[name], head[name], opened.get(name, ()), old_names.get(name)):
+            if found := _stage_changes(base[name], head[name], opened, old_names.get(name)):
                 labels, edits, reasons = (_unique(column) for column in zip(*found, strict=True))
                 touched[name] = Touch(name, "kept", labels, reasons, edits)
         else:
@@ -134,16 +134,16 @@ def _touched(before: Pipeline | None, head: Mapping[str, StageVersion], opened: 
 
 
 def _stage_changes(
-    base: StageVersion, head: StageVersion, opened: Collection[str], old_name: str | None
+    base: StageVersion, head: StageVersion, opened: Opened, old_name: str | None
 ) -> list[Difference]:
     found = differences(base.dependencies, head.dependencies)
-    if not head.spec.prompt or head.parser or head.contract_model or head.grader:
-        unexplained = sorted(set(opened) - {difference.label for difference in found})
-        found += [
-            Difference(path, path, f"{path} changed (the stage was seen to open it)")
-            for path in unexplained
-            if base.revision.files.get(path) != head.revision.files.get(path)
-        ]
+    sides = ((base.code, old_name or base.name), (head.code, head.name))
+    seen = {path for code, name in sides if code for path in opened.get(code.opener(name), ())}
+    found += [
+        Difference(path, path, f"{path} changed (the stage was seen to open it)")
+        for path in sorted(seen - {difference.label for difference in found})
+        if base.revision.files.get(path) != head.revision.files.get(path)
+    ]
     if head.spec.always_run:
         label = f"stages.{head.name}.always_run"
         found.append(Difference(label, label, "always_run is set"))

@@ -30,6 +30,10 @@ class Code:
     followed: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
     """The modules that are covered symbol by symbol. Any other that it is seen to run counts whole."""
 
+    def opener(self, stage: str) -> str:
+        """Names the list of files that it opens. Pipelines that share a cache may share stage names."""
+        return f"{stage} runs {self.target} in {self.folder or '.'}"
+
 
 @dataclass(frozen=True, eq=False)
 class StageVersion:

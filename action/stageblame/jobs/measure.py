@@ -36,6 +36,8 @@ def measure(
     notes = list(report.notes)
     if inseparable := equipment.runner.workers.not_separated:
         notes.append(Note(kind="not_separated", items=list(inseparable.values())))
+    if cache.problems:
+        notes.append(Note(kind="cache_trouble", items=cache.problems))
     if options.ledger:
         write_ledger(options.ledger, scope, findings.looks)
     rot = rot_in_chain(scope, findings)

@@ -26,6 +26,7 @@ _WORDS = {
     "already_failing": "Already failing at base in {set}, so not blocking: {names}.",
     "withdrawn": "A drop in {set} did not repeat on fresh draws, which are the ones shown.",
     "undecided": "The cap on calls or an outage left work undone{causes}.",
+    "cache_trouble": "Trouble with the cache costs calls, but changes no score{causes}.",
     "not_separated": "The edits could not be measured one by one{causes}.",
 }
 _SLOT = re.compile(r"\{(\w+)\}")

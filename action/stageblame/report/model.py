@@ -215,6 +215,7 @@ class Note(Part):
     withdrawn         a drop did not repeat on fresh draws, which are the ones shown
     drift             the provider's answers had moved since they were cached, so they were drawn again
     undecided         the cap on calls or an outage left the work in `items` undone
+    cache_trouble     the cache could not be read or written in full; `items` has the causes
     not_separated     the edits could not be swapped one by one; `items` has the cause
     """
 
@@ -235,6 +236,7 @@ class Note(Part):
         "withdrawn",
         "drift",
         "undecided",
+        "cache_trouble",
         "not_separated",
     ]
     stage: str | None = None

@@ -98,7 +98,7 @@ class Cache:
         self._execute("DELETE FROM answers WHERE source = ? AND version = ?", (source, version))
 
     def opened(self) -> Mapping[str, frozenset[str]]:
-        """The repository files that each stage's workers were ever seen to open."""
+        """The repository files that each stage was ever seen to open, by `Code.opener`."""
         rows = self._execute("SELECT stage, json_group_array(path) FROM opened GROUP BY stage", ())
         return {stage: frozenset(json.loads(paths)) for stage, paths in rows}
 
@@ -149,10 +149,9 @@ class Cache:
                 break
 
     def _warn(self, problem: str) -> None:
-        message = f"The cache in {self.folder}: {problem}."
-        if message not in self.problems:
-            self.problems.append(message)
-            print(f"warning: {message}", file=sys.stderr)
+        if problem not in self.problems:
+            self.problems.append(problem)
+            print(f"warning: The cache in {self.folder}: {problem}.", file=sys.stderr)
 
 
 def _checksum(key: str, files: str, value: bytes) -> int:

@@ -132,13 +132,13 @@ def _is_usable(path: Path, warn: Warn) -> bool:
         with closing(sqlite3.connect(path, timeout=60)) as database:
             found: int = database.execute("PRAGMA user_version").fetchone()[0]
             if found > FORMAT:
-                warn(f"{path} was written by a newer stageblame, and is left unread. Upgrade to use it")
+                warn(f"{path.name} was written by a newer stageblame, and is left unread. Upgrade to use it")
                 return False
             database.execute("SELECT 1 FROM answers, opened LIMIT 1")
     except ERRORS as error:
         if not is_damage(error):
             raise
-        warn(f"{path} is corrupt ({error}) and was removed. Its calls will be made again")
+        warn(f"{path.name} is corrupt ({error}) and was removed. Its calls will be made again")
         _discard(path)
         return False
     return True

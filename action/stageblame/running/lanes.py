@@ -53,10 +53,13 @@ class Lane:
         self._lost_in_silence = 0
         self._outage_size = min(max(traffic.concurrency, 4), 32)
 
-    async def run(self, attempt: Callable[[], Awaitable[T]]) -> T:
+    async def run(
+        self, attempt: Callable[[], Awaitable[T]], lost_again: Callable[[], bool] = lambda: False
+    ) -> T:
+        """`lost_again` is called on giving up, and says whether this call was given up before."""
         try:
             async with self._places:
-                return await self._persist(attempt)
+                return await self._persist(attempt, lost_again)
         except RunStopped as error:
             self._traffic.stopped = self._traffic.stopped or error
             raise
@@ -83,7 +86,7 @@ class Lane:
         finally:
             timer.cancel()
 
-    async def _persist(self, attempt: Callable[[], Awaitable[T]]) -> T:
+    async def _persist(self, attempt: Callable[[], Awaitable[T]], lost_again: Callable[[], bool]) -> T:
         began, failures = time.monotonic(), 0
         replies_at_start = replies_at_failure = self._replies
         while True:
@@ -99,7 +102,7 @@ class Lane:
                 silent = self._replies == replies_at_start
                 hung = isinstance(error, Stalled) and silent and time.monotonic() - began > LONGEST_SILENCE
                 if failures == ATTEMPTS or (hung and failures > 1):
-                    raise self._give_up(error, failures, silent) from None
+                    raise self._give_up(error, failures, silent, lost_again()) from None
                 await asyncio.sleep(self._wait(error, failures))
 
     async def _try(self, attempt: Callable[[], Awaitable[T]]) -> T:
@@ -143,9 +146,10 @@ class Lane:
         # Each refused call is told of the same free moment, and most of them will miss it.
         return max(asked * random.uniform(1, 1.1), backoff if throttled and failures > 2 else 0)
 
-    def _give_up(self, error: Unmeasured, failures: int, silent: bool) -> Exception:
+    def _give_up(self, error: Unmeasured, failures: int, silent: bool, again: bool) -> Exception:
         """A few cases may fail for reasons of their own. Many, with no reply between, are an outage."""
-        self._lost_in_silence += silent
+        # A re-run has only those few left to call, so their silence says nothing about the server.
+        self._lost_in_silence += silent and not again
         many = self._lost_in_silence >= (4 if isinstance(error, Stalled) else self._outage_size)
         if many or (silent and isinstance(error, Unreachable)):
             return RunStopped(

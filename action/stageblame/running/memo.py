@@ -55,11 +55,22 @@ class Memo:
         # Shielded, so that an answer that is paid for is saved even if nobody waits for it any more.
         return (await asyncio.shield(flight)).outcome
 
+    def lost_again(self, key: str) -> bool:
+        """Record that a call was given up, and say whether that has happened to it before."""
+        known = self._cache.recall(f"lost {key}")
+        self._cache.note(f"lost {key}", True)
+        return bool(known)
+
     def expire_superseded(self) -> bool:
+        seen = defaultdict(set, {source: set(replies) for source, replies in self._replies.items()})
+        # A shard or a killed run may have been the one to meet the new version.
+        for source, version in set(self._served.values()):
+            if source and version:
+                seen[source].add(version)
         gone = {
             (source, version)
-            for source, replies in self._replies.items()
-            for version in superseded(self._cache.versions(source), replies)
+            for source, versions in seen.items()
+            for version in superseded(self._cache.versions(source), versions, self._replies[source])
         }
         for source, version in gone:
             self._cache.drop_version(source, version)
@@ -102,12 +113,14 @@ class Memo:
         return Failure(**entry.value)
 
 
-def superseded(spans: Mapping[str, tuple[float, float]], replies: Counter[str]) -> Collection[str]:
-    """The cached versions that this run's replies show to be gone.
+def superseded(
+    spans: Mapping[str, tuple[float, float]], seen: Collection[str], replies: Counter[str]
+) -> Collection[str]:
+    """The cached versions that are gone, given those `seen` in this run's answers, cached or fresh.
 
     Versions whose times overlap are being served side by side, and a few replies prove nothing.
     """
-    newest_began = max((spans[version][0] for version in replies if version in spans), default=0)
+    newest_began = max((spans[version][0] for version in seen if version in spans), default=0)
     return [
         version
         for version, (_, last) in spans.items()

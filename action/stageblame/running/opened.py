@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from stageblame.values import digest
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Iterable, Mapping
 
     from stageblame.running.cache import Cache
 
@@ -19,10 +19,11 @@ if TYPE_CHECKING:
 class OpenedFiles:
     """The snapshots of one piece of code, as seen from one revision. `""` is the empty snapshot."""
 
-    def __init__(self, cache: Cache, blobs: Mapping[str, str], stage: str | None) -> None:
+    def __init__(self, cache: Cache, blobs: Mapping[str, str], opener: str | None) -> None:
+        """With `opener`, the files are also listed under that name, to find what a change touches."""
         self._cache = cache
         self._blobs = blobs
-        self._stage = stage
+        self._opener = opener
         self._paths: frozenset[str] = frozenset()
         self._latest = ""
         self._holds = {"": True}
@@ -34,8 +35,7 @@ class OpenedFiles:
             self._latest = digest(addition)
             self._holds[self._latest] = True
             self._cache.note(self._latest, addition)
-            if self._stage:
-                self._cache.add_opened(self._stage, new)
+            self._list(new)
         return self._latest
 
     def hold(self, snapshot: str) -> bool:
@@ -45,8 +45,13 @@ class OpenedFiles:
             trail.append(snapshot)
             addition = self._cache.recall(snapshot)
             if addition and all(self._blobs.get(path) == blob for path, blob in addition[1].items()):
+                self._list(addition[1])
                 snapshot = addition[0]
             else:
                 self._holds[snapshot] = False
         self._holds.update(dict.fromkeys(trail, self._holds[snapshot]))
         return self._holds[snapshot]
+
+    def _list(self, paths: Iterable[str]) -> None:
+        if self._opener:
+            self._cache.add_opened(self._opener, paths)

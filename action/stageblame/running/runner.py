@@ -100,16 +100,17 @@ class Runner:
         """With `usable`, only an answer that passes it is cached."""
         endpoint = self._endpoint(model)
         request = endpoint.request(messages, schema)
+        key = digest(endpoint.source, request, purpose, draw)
 
         async def fresh() -> Drawn:
             self._spend()
-            reply = await endpoint.send(request, purpose, seconds)
+            reply = await endpoint.send(request, purpose, seconds, lambda: self._memo.lost_again(key))
             self.usage.add_reply(endpoint.url, reply.version or endpoint.name, reply.tokens)
             outcome = self.redacted(reply.outcome, messages)
             keep = usable is None or (isinstance(outcome, Answer) and usable(outcome.output))
             return Drawn(outcome, keep, source=endpoint.source, version=reply.version)
 
-        return await self._memo.get(digest(endpoint.source, request, purpose, draw), fresh)
+        return await self._memo.get(key, fresh)
 
     async def apply(self, code: Code, *args: Json) -> Outcome:
         """Call a user's parser, metric or invariant."""
@@ -150,12 +151,13 @@ class Runner:
         self, code: Code, name: Json, attempt: Callable[[], Awaitable[Outcome]], stage: str | None = None
     ) -> Outcome:
         lane, files = self._context(code, stage)
+        key = digest(code.target, code.digest, name)
 
         async def fresh() -> Drawn:
             if stage:
                 self._spend()
             try:
-                outcome = self.redacted(await lane.run(attempt), name)
+                outcome = self.redacted(await lane.run(attempt, lambda: self._memo.lost_again(key)), name)
             except Unmeasured as error:
                 raise Unmeasured(self._secrets.from_error(error.reason), lasting=error.lasting) from None
             except RunStopped as error:
@@ -166,15 +168,14 @@ class Runner:
             keep = isinstance(outcome, Answer) or outcome.kind not in passing
             return Drawn(outcome, keep, files.snapshot(self.workers.opened(code)))
 
-        return await self._memo.get(
-            digest(code.target, code.digest, name), fresh, files.hold, paid=bool(stage)
-        )
+        return await self._memo.get(key, fresh, files.hold, paid=bool(stage))
 
     def _context(self, code: Code, stage: str | None) -> tuple[Lane, OpenedFiles]:
         key = (stage, code.digest, code.revision.id)
         if key not in self._code:
             lane = Lane(f"The service that {stage or code.target} calls", self._traffic)
-            self._code[key] = (lane, OpenedFiles(self._cache, code.revision.files, stage))
+            opener = code.opener(stage) if stage else None
+            self._code[key] = (lane, OpenedFiles(self._cache, code.revision.files, opener))
         return self._code[key]
 
     def _endpoint(self, model: Model) -> Endpoint:

@@ -4,7 +4,7 @@ import importlib
 import json
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from stageblame.config.schema import Model
@@ -37,7 +37,9 @@ class Endpoint:
         sent = schema if self._model.structured_output else None
         return self._dialect.request(self.name, self._model, messages, sent)
 
-    async def send(self, request: dict[str, Json], purpose: str, seconds: float) -> Reply:
+    async def send(
+        self, request: dict[str, Json], purpose: str, seconds: float, lost_again: Callable[[], bool]
+    ) -> Reply:
         async def attempt() -> Reply:
             self._rejections.check(purpose)
             if self._client is None:
@@ -51,7 +53,7 @@ class Endpoint:
             self._rejections.clear(purpose)
             return reply
 
-        return await self._lane.run(attempt)
+        return await self._lane.run(attempt, lost_again)
 
     async def close(self) -> None:
         if self._client is not None:
