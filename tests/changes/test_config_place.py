@@ -87,11 +87,13 @@ def test_ignored_files_serve_both_sides_and_are_part_of_the_version(project):
         assert found.base.stages["normalise"].code.digest != before["normalise"].code.digest
 
 
-def test_code_that_writes_to_a_small_ignored_file_leaves_the_checkout_alone(project):
-    project.commit({**FILES, ".gitignore": "logs/\nvendor/\n"})
-    project.write({"logs/calls.log": "", **{f"vendor/{number}": "" for number in range(300)}})
+def test_code_that_writes_to_an_ignored_file_leaves_the_checkout_alone(project):
+    project.commit({**FILES, ".gitignore": "logs/\nnode_modules/\nvenv/\n"})
+    project.write({"logs/calls.log": "", **{f"logs/{number}.log": "" for number in range(300)}})
+    project.write({"node_modules/x/index.js": "", "venv/pyvenv.cfg": ""})
     with change() as found:
         folder = found.head.revision.folder()
         (folder / "logs/calls.log").write_text("called")
-        assert (folder / "vendor").is_symlink()
+        assert (folder / "node_modules").is_symlink()
+        assert (folder / "venv").is_symlink()
     assert (project.root / "logs/calls.log").read_text() == ""

@@ -13,7 +13,10 @@ from stageblame.errors import StageblameError
 from stageblame.reading import MEBIBYTE
 
 SMALL_BYTES = 16 * MEBIBYTE
-SMALL_COUNT = 200
+COPIED_BYTES = 128 * MEBIBYTE
+COPIED_COUNT = 5000
+_TOOLS_OWN = ("pyvenv.cfg", "CACHEDIR.TAG")
+"""Files that mark a folder as a tool's, which a stage has no reason to write to."""
 
 
 class Ignored:
@@ -59,10 +62,10 @@ class Ignored:
         return (path for path in inside if not _is_bytecode(path) and (self._root / path).is_file())
 
     def put_into(self, folder: Path) -> None:
-        """Small ones are copied, so that code which writes to them leaves the checkout alone."""
+        """Most are copied, so that code which writes to them leaves the checkout alone."""
         for path in sorted(self.entries):
             if self.entries.isdisjoint(lineage(path)[1:]):
-                _put(self._root / path, folder / path, copy=_is_small(self._root / path))
+                _put(self._root / path, folder / path, copy=_is_worth_copying(self._root / path))
 
 
 def read_file(file: Path) -> bytes | None:
@@ -85,10 +88,12 @@ def _is_file(file: Path) -> bool:
         return False
 
 
-def _is_small(original: Path) -> bool:
-    inside = list(islice(chain([original], original.rglob("*")), SMALL_COUNT + 1))
-    readable = len(inside) <= SMALL_COUNT and all(os.access(path, os.R_OK) for path in inside)
-    return readable and sum(path.lstat().st_size for path in inside) <= SMALL_BYTES
+def _is_worth_copying(original: Path) -> bool:
+    if original.name == "node_modules" or any(_is_file(original / mark) for mark in _TOOLS_OWN):
+        return False
+    inside = list(islice(chain([original], original.rglob("*")), COPIED_COUNT + 1))
+    readable = len(inside) <= COPIED_COUNT and all(os.access(path, os.R_OK) for path in inside)
+    return readable and sum(path.lstat().st_size for path in inside) <= COPIED_BYTES
 
 
 def _put(original: Path, place: Path, *, copy: bool) -> None:
