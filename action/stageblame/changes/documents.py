@@ -2,8 +2,7 @@
 
 import json
 
-import tomli
-
+from stageblame.config.toml_reading import parse_toml
 from stageblame.errors import InputError
 from stageblame.reading import MEBIBYTE, BadValue, TooDeep, decode, invalid_json, parse_json
 from stageblame.values import Json
@@ -21,11 +20,9 @@ def parse_document(text: str, path: str) -> Json:
     try:
         if path.lower().endswith((".yaml", ".yml")):
             return _parse_yaml(text, path)
-        return tomli.loads(text) if path.lower().endswith(".toml") else parse_json(text)
+        return parse_toml(text, path) if path.lower().endswith(".toml") else parse_json(text)
     except json.JSONDecodeError as error:
         raise invalid_json(error).at(path, error.lineno) from None
-    except tomli.TOMLDecodeError as error:
-        raise InputError(path, error.lineno, f"not valid TOML: {error.msg}", "Correct the syntax") from None
     except BadValue as error:
         raise error.at(path, None) from None
     except RecursionError:
