@@ -118,6 +118,12 @@ def test_after_a_signal_only_the_calls_in_flight_are_repeated(project, model, tm
         assert not list(scratch.iterdir())
 
 
+def test_scoring_one_revision_by_pass_or_fail_loads_no_numerical_library():
+    run = start("run", before="import sys; sys.modules.update(numpy=None, scipy=None)")
+    _, errors = run.communicate()
+    assert run.returncode == 0, errors
+
+
 def test_a_spent_quota_is_reported_as_billing(project, model):
     model.reply = lambda request: Raw(429, {"error": {"type": "insufficient_quota", "message": "No."}})
     run = project.check("--concurrency", 4)
@@ -144,6 +150,8 @@ def test_a_corrupt_cache_changes_no_finding(project, tmp_path):
 
     assert run.report["stages"] == clean.report["stages"]
     assert "corrupt" in run.stderr
+    assert "corrupt" in run.notes("cache_trouble")[0]["items"][0]
+    assert "Trouble with the cache" in run.markdown
 
 
 ECHOING_STAGE = """

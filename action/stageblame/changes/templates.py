@@ -74,7 +74,8 @@ class Templates(BaseLoader):
         except (SyntaxError, RecursionError) as error:  # from the Python that Jinja turns it into
             problem = f"the template cannot be compiled: {error.args[0]}"
             raise InputError(message.path, None, problem, "Correct or simplify it") from error
-        return Template.from_code(self._sandbox, code, self._sandbox.make_globals(None))
+        # Each rendering copies the globals, which is slow for the ChainMap that Jinja would make.
+        return Template.from_code(self._sandbox, code, self._sandbox.globals)
 
     def get_source(
         self, environment: Environment, template: str

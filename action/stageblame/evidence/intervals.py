@@ -1,19 +1,23 @@
 """95% intervals that hold on small sets, on skewed scores, and when no case differs."""
 
+from __future__ import annotations
+
 import math
 from collections import defaultdict
 from collections.abc import Collection
+from statistics import NormalDist
+from typing import TYPE_CHECKING
 
-import numpy as np
-from numpy.typing import NDArray
-from scipy.special import ndtri
+if TYPE_CHECKING:  # slow to import, and pass/fail scores of one revision need none of it
+    import numpy as np
+    from numpy.typing import NDArray
 
 _TAIL = 0.025
 _SAMPLES = 8192
 
 
 def wilson(successes: float, n: int) -> tuple[float, float]:
-    z = float(ndtri(1 - _TAIL))
+    z = NormalDist().inv_cdf(1 - _TAIL)
     centre = (successes + z * z / 2) / (n + z * z)
     margin = z * math.sqrt(successes * (n - successes) / n + z * z / 4) / (n + z * z)
     return max(0.0, centre - margin), min(1.0, centre + margin)
@@ -34,10 +38,12 @@ def difference_interval(differences: Collection[float], scale: float = 1.0) -> t
 def skew_safe_p(differences: Collection[float]) -> float:
     """The p of a drop that the interval implies. It assumes no symmetry, and is McNemar's for pass/fail."""
     means, unseen = _plausible_means(differences, 1.0)
-    return float(np.mean(means + unseen >= 0))
+    return float((means + unseen >= 0).mean())
 
 
 def _bounds(values: Collection[float], lowest: float, scale: float = 1.0) -> tuple[float, float]:
+    import numpy as np
+
     means, unseen = _plausible_means(values, scale)
     return float(np.quantile(means + lowest * unseen, _TAIL)), float(np.quantile(means + unseen, 1 - _TAIL))
 
@@ -50,6 +56,8 @@ def _plausible_means(
     Returns the weighted sums of the values, and the unseen case's weights. It departs from the paper
     by pooling values within a point of each other, so that its cost does not grow with the set.
     """
+    import numpy as np
+
     pools: defaultdict[int, list[float]] = defaultdict(list)
     for value in values:
         pools[round(value * 100)].append(value)

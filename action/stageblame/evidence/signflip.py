@@ -1,11 +1,13 @@
 """One-sided sign-flip tests of paired differences, singly and as a family."""
 
-from collections.abc import Hashable, Iterator, Mapping
-from typing import TypeAlias, TypeVar
+from __future__ import annotations
 
-import numpy as np
-from numpy.typing import NDArray
-from scipy.special import bdtr
+from collections.abc import Hashable, Iterator, Mapping
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
+
+if TYPE_CHECKING:  # slow to import, and needed only once some case differs
+    import numpy as np
+    from numpy.typing import NDArray
 
 Differences: TypeAlias = Mapping[Hashable, float]
 """Head minus base, by independent unit. Tests that name the same unit flip it together."""
@@ -22,6 +24,8 @@ def drop_p(differences: Differences) -> float:
     if not moved:
         return 1.0
     if len({abs(difference) for difference in moved}) == 1:
+        from scipy.special import bdtr
+
         return float(bdtr(sum(difference > 0 for difference in moved), len(moved), 0.5))
     return family_p({None: differences}, alpha=0.02)[None]
 
@@ -36,6 +40,8 @@ def family_p(tests: Mapping[Test, Differences], alpha: float) -> dict[Test, floa
     corrected = dict.fromkeys(tests, 1.0)
     if not moving:
         return corrected
+    import numpy as np
+
     sums = _flipped_sums([tests[test] for test in moving], patterns=max(2**14, int(300 / alpha)))
     ranks = np.stack([np.searchsorted(np.sort(row), row, side="right") for row in sums])
     order = np.argsort(ranks[:, 0], kind="stable")
@@ -48,15 +54,22 @@ def family_p(tests: Mapping[Test, Differences], alpha: float) -> dict[Test, floa
 
 def _flipped_sums(tests: list[Differences], patterns: int) -> NDArray[np.float64]:
     """A row for each test, and a column for each pattern of signs. The first is the observed one."""
+    import numpy as np
+
     units = list(dict.fromkeys(unit for test in tests for unit, moved in test.items() if moved))
     table = np.array([[test.get(unit, 0.0) for unit in units] for test in tests])
     # On a grid the sums are exact, so ties are seen as ties. Thirds, fifths and sevenths lie on it.
     table = np.rint(table * _GRID * 105)
-    return np.hstack([table @ (1.0 - 2.0 * bits.T) for bits in _patterns(len(units), patterns)])
+    # Not `@`: for so few rows, the threads of BLAS burn more CPU than the sums do.
+    flipped = [np.einsum("tu,pu->tp", table, bits.astype(float)) for bits in _patterns(len(units), patterns)]
+    sums: NDArray[np.float64] = table.sum(axis=1, keepdims=True) - 2 * np.hstack(flipped)
+    return sums
 
 
 def _patterns(units: int, wanted: int) -> Iterator[NDArray[np.integer]]:
     """Every pattern if they are few, and otherwise the observed one with a seeded sample."""
+    import numpy as np
+
     if 2**units <= wanted:
         yield (np.arange(2**units)[:, None] >> np.arange(units)) & 1
         return
