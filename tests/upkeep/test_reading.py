@@ -197,3 +197,14 @@ def test_a_spans_mime_type_says_whether_digits_are_a_number(project, mime_type, 
     )
     sample(project, "--stage", "draft")
     assert [case["proposed"] for case in rows(Path("new.jsonl"))] == [label]
+
+
+def test_the_older_genai_attributes_are_read(project):
+    set_up(project)
+    content = {"gen_ai.prompt": '{"category": "billing"}', "gen_ai.completion": "Sorry"}
+    attributes = [{"key": key, "value": {"stringValue": text}} for key, text in content.items()]
+    span = {"traceId": "t", "name": "draft", "attributes": attributes}
+    project.write({"ledger.jsonl": [{"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]}]})
+    sample(project, "--stage", "draft")
+    [case] = rows(Path("new.jsonl"))
+    assert (case["input"], case["proposed"]) == ({"category": "billing"}, "Sorry")

@@ -153,3 +153,14 @@ def test_the_ledger_itself_is_never_written_over(project):
     project.write({"ledger.jsonl": [record(1)], "other.jsonl": [record(2)]})
     assert sample(project, out="ledger.jsonl").exit_code == 2
     assert rows(Path("ledger.jsonl")) == [record(1)]
+
+
+@pytest.mark.parametrize(
+    ("out", "what"), [("classify.jsonl", "the set of `classify`"), ("older.jsonl", "the ledger older.jsonl")]
+)
+def test_another_stages_set_or_another_ledger_is_not_written_over(project, out, what):
+    set_up(project, as_cases(traffic(5)))
+    project.write({"ledger.jsonl": [record(1) | {"stage": "draft"}], "older.jsonl": traffic(5)})
+    before = Path(out).read_text()
+    result = sample(project, "--stage", "draft", "--prune", out=out)
+    assert (result.exit_code, what in result.stderr, Path(out).read_text()) == (2, True, before)

@@ -49,9 +49,8 @@ def sample(
     stages = {each.name: each for each in config.stages}
     if stage is not None and stage not in stages:
         raise StageblameError(f"{config_file} has no stage `{stage}`. {suggest(stage, stages)}.")
-    if out.resolve() == ledger.resolve():
-        raise StageblameError(f"--out would replace the ledger {ledger}. Name another file.")
-    file, current = SetFile(out), SetFile(_sets(config, config_file).get(stage, out))
+    sets = _sets(config, config_file)
+    file, current = _target(out, ledger, stage, sets), SetFile(sets.get(stage, out))
     sampler = Sampler(ledger, size, seed, current.cases or file.cases, anonymise)
     drawn = sampler.from_runs(config) if stage is None else sampler.from_stage(stages[stage])
     return merge(drawn, file, current, sampler.name_of, prune=prune)
@@ -78,6 +77,19 @@ def drift(config_file: Path, ledger: Path) -> list[Audit]:
 
 def configured_sets(config_file: Path) -> list[Path]:
     return list(dict.fromkeys(_sets(_load(config_file), config_file).values()))
+
+
+def _target(out: Path, ledger: Path, stage: str | None, sets: dict[str | None, Path]) -> SetFile:
+    """A slip in the path must not cost another set its labels, or a ledger its records."""
+    owners = [name for name, path in sets.items() if path.resolve() == out.resolve()]
+    if owners and stage not in owners:
+        owner = f"the set of `{owners[0]}`" if owners[0] else "the integration set"
+        raise StageblameError(f"--out would replace {out}, which is {owner}. Name another file.")
+    if out.resolve() != ledger.resolve():
+        file = SetFile(out)
+        if not any(row.keys() >= {"run", "stage", "output"} for row in file.rows.values()):
+            return file
+    raise StageblameError(f"--out would replace the ledger {out}. Name another file.")
 
 
 def _read_set(stage: str | None, path: Path) -> tuple[Case, ...]:

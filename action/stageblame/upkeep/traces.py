@@ -10,8 +10,8 @@ from pydantic_core import from_json
 from stageblame.reading import BadValue
 from stageblame.values import Json, as_text
 
-_INPUTS = ("input.value", "langfuse.observation.input", "traceloop.entity.input")
-_OUTPUTS = ("output.value", "langfuse.observation.output", "traceloop.entity.output")
+_INPUTS = ("input.value", "langfuse.observation.input", "traceloop.entity.input", "gen_ai.prompt")
+_OUTPUTS = ("output.value", "langfuse.observation.output", "traceloop.entity.output", "gen_ai.completion")
 _OTHER_NAMES = ("gen_ai.agent.name", "gen_ai.workflow.name", "gen_ai.prompt.name", "graph.node.name")
 _HIDDEN = "__REDACTED__"
 
