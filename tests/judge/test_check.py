@@ -81,12 +81,19 @@ def test_a_judge_that_turns_harsh_after_the_baseline_is_named_and_no_stage_is(de
 
     run = project.check()
 
-    assert (run.report["verdict"], run.report["blamed"]) == ("inconclusive", [])
-    assert "nothing blocks, but the judge is failing" in run.markdown
+    assert (run.report["verdict"], run.report["blamed"]) == ("error", [])
+    assert "Recalibrate" in run.stderr
     assert "The judge has drifted" in run.markdown
     assert not run.notes("drift")
     assert run.stage("draft")["frozen"]["correctness"]["delta"] == 0
     assert_a_rerun_is_free_and_the_same(desk, run)
+
+
+def test_a_failing_judge_that_never_saw_a_drop_leaves_the_change_inconclusive(desk, project):
+    desk.judge = harsh
+    desk.draft("brief")
+
+    assert "Inconclusive: nothing blocks, but the judge is failing" in project.check().markdown
 
 
 @pytest.mark.parametrize(("then", "now"), [(fair, harsh), (harsh, fair)], ids=["harsher", "kinder"])

@@ -30,6 +30,10 @@ class JudgeAudit:
         """Whether the judge was seen to drift during this change, in this run or an earlier one."""
         return bool(self._equipment.cache.recall(self._drift_note))
 
+    @property
+    def turned_harsher(self) -> bool:
+        return self._equipment.cache.recall(self._drift_note) == "harsher"
+
     def calibrate(self, *, afresh: bool) -> Standing:
         """A fresh calibration belongs to this change, as its confirmations do, so a re-run repeats it."""
         if (reference := reference_of(self.owner)) is None:
@@ -66,8 +70,10 @@ class JudgeAudit:
         tests: dict[Measure, dict[Hashable, float]] = {measure: {} for measure in measures}
         for (measure, case, _), change in zip(texts, moved, strict=True):
             tests[measure][name, case] = change
-        if significant_drops(tests, study.alpha / 2) or significant_rises(tests, study.alpha / 2):
-            self._equipment.cache.note(self._drift_note, True)
+        if significant_drops(tests, study.alpha / 2):
+            self._equipment.cache.note(self._drift_note, "harsher")
+        elif significant_rises(tests, study.alpha / 2):
+            self._equipment.cache.note(self._drift_note, "kinder")
         return self.drifted
 
     async def _regrade(self, text: tuple[Measure, str, Step]) -> float:

@@ -123,6 +123,9 @@ def _investigate(study: Study, lab: Lab, audit: JudgeAudit | None) -> Findings:
     if audit and findings.looks:
         at_stake = [block.measure for block in findings.blocks if block.measure in study.judged]
         findings.judge = audit.calibrate(afresh=bool(at_stake) or lab.refreshed)
+        if findings.judge.status == "failing" and audit.turned_harsher:
+            # The drop went when it graded the base again, but a failing judge cannot clear a change either.
+            at_stake = at_stake or [measure for measure in findings.pairs if measure in study.judged]
         if findings.judge.status == "failing" or (at_stake and findings.judge.status == "unchecked"):
             # Without the judge's scores, others stand in for them. The trials so far are all cached.
             unjudged = _investigate(replace(study, ungated=study.judged), lab, None)
