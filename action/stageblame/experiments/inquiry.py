@@ -202,8 +202,10 @@ def _run(case: str, result: Result, below: float) -> Run:
     end = result.steps.get(None)
     if end is None:
         why: str | None = "the last stage was skipped"
+    elif isinstance(end.outcome, Failure):
+        why = end.outcome.reason
     else:
-        why = end.outcome.reason if isinstance(end.outcome, Failure) else end.grade and end.grade.why
+        why = end.grade.why if end.grade else None
     steps = {stage: step for stage, step in result.steps.items() if stage}
     return Run(case, result.scores.get(END_TO_END, 0), low_dimensions(_judged(result), below), why, steps)
 

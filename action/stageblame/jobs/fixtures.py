@@ -130,7 +130,7 @@ def _age_in_days(path: Path) -> int:
 
 def _sets(config: Config, config_file: Path) -> dict[str | None, Path]:
     written: dict[str | None, str | None] = {stage.name: stage.fixtures for stage in config.stages}
-    written[None] = config.integration and config.integration.fixtures
+    written[None] = config.integration.fixtures if config.integration else None
     return {name: config_file.parent / path for name, path in written.items() if path}
 
 
