@@ -215,3 +215,13 @@ def test_the_advice_does_not_keep_an_edit_that_needs_the_reverted_one(project, t
 
     assert run.report["blamed"] == ["sort"]
     assert run.report["advice"] == {"revert": ["sort", "reply"], "keep": [], "score": 1.0}
+
+
+def test_a_stage_that_an_earlier_failure_cut_off_is_not_said_to_skip_its_cases(project, toy):
+    toy.edit("read", "if n >= 20: out = 'not JSON'")
+    toy.edit("reply", "if n < 10: out['answer'] = '?'")
+    run = project.check()
+    assert {(found["stage"], found["kind"], found["count"]) for found in run.report["diagnoses"]} == {
+        ("read", "structure", 20),
+        ("reply", "content", 10),
+    }

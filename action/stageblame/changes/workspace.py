@@ -28,7 +28,7 @@ class Workspace:
         if data is None:
             where = f"commit {revision.commit[:7]}" if revision.commit else "the working tree"
             raise StageblameError(
-                f"There is no {path} in {where}. Run `stageblame init` to write one, or give --config."
+                f"There is no {path} in {where}. Run `stageblame init` to write one, or give the config's path."
             )
         self.revision = revision
         self.path = path

@@ -27,7 +27,7 @@ _WORDS = {
     "withdrawn": "A drop in {set} did not repeat on fresh draws, which are the ones shown.",
     "undecided": "The cap on calls or an outage left work undone{causes}.",
     "cache_trouble": "Trouble with the cache costs calls, but changes no score{causes}.",
-    "not_separated": "The edits could not be measured one by one{causes}.",
+    "not_separated": "Edits to stages that ran inside the orchestrator cannot be told apart{causes}.",
 }
 _SLOT = re.compile(r"\{(\w+)\}")
 

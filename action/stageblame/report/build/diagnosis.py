@@ -33,7 +33,7 @@ def diagnose(findings: Findings, stage: str, stages: Sequence[str]) -> Iterator[
     wrong = [
         look.head[case]
         for case in broke
-        if not _stopped_conforming(look, case, stage)
+        if not _ended_by_then(look.head[case], stage)
         and any(_lost(look, case, Measure(block.measure.set, stage, score)) for score in OF_CONTENT)
     ]
     if len(malformed) >= enough:
@@ -66,6 +66,12 @@ def _lost(look: Look, case: str, measure: Measure) -> bool:
 def _stopped_conforming(look: Look, case: str, stage: str) -> bool:
     base, head = (side[case].steps.get(stage) for side in (look.base, look.head))
     return bool(head and isinstance(head.outcome, Failure) and (not base or isinstance(base.outcome, Answer)))
+
+
+def _ended_by_then(result: Result, stage: str) -> bool:
+    """Whether the stage failed, or another stage's failure kept the case from reaching it."""
+    steps = [result.steps[stage]] if stage in result.steps else result.steps.values()
+    return any(isinstance(step.outcome, Failure) for step in steps)
 
 
 def _content(stage: str, wrong: Sequence[Result]) -> Diagnosis:
