@@ -32,3 +32,36 @@ def test_a_fixture_that_lacks_a_variable_is_named(project, model):
     assert (result.exit_code, model.requests) == (2, [])
     assert "odd-one" in result.stderr
     assert "p.md:1: 'word' is undefined" in result.stderr
+
+
+DATED = """
+import os
+
+def stage(word):
+    return word if os.environ["TODAY"] == "Monday" else "closed"
+"""
+
+
+def test_a_base_cached_on_another_day_does_not_get_a_harmless_edit_blocked(project, monkeypatch):
+    config = one_stage(f'python = "app:stage"\n{SCORED}')
+    project.commit({"stageblame.toml": config, "app.py": DATED, "cases.jsonl": CASES})
+    monkeypatch.setenv("TODAY", "Monday")
+    assert project.run().stage("only")["frozen"]["correctness"]["head"] == 1
+
+    monkeypatch.setenv("TODAY", "Tuesday")
+    project.edit("app.py", "return word", "return word.strip()")
+    result = project.check()
+    assert (result.exit_code, result.stage("only")["frozen"]["correctness"]["delta"]) == (0, 0)
+    assert result.notes("drift")
+
+
+def test_equal_scores_on_both_sides_give_an_interval_with_some_width(project, model):
+    model.reply = lambda request: request.text.split()[-1]
+    config = one_stage(f'prompt = "p.md"\n{SCORED}')
+    project.commit({"stageblame.toml": config, "p.md": "Repeat {{ word }}", "cases.jsonl": CASES})
+    project.edit("p.md", "Repeat", "Say")
+    correctness = project.check().stage("only")["frozen"]["correctness"]
+    low, high = correctness["interval"]
+    assert (correctness["delta"], correctness["p"]) == (0, 1)
+    assert -0.3 < low < -0.2
+    assert 0.2 < high < 0.3

@@ -1,6 +1,7 @@
 """Outages, drift, caps and moved yardsticks never turn into a wrong verdict."""
 
 import json
+import shutil
 
 import pytest
 
@@ -37,6 +38,17 @@ def test_three_shards_and_one_job_give_the_same_report(project, toy, tmp_path):
     assert without_usage(project.check("--cache", tmp_path / "sharded")) == without_usage(single)
     assert len(toy.model.requests) == 2 * calls_of(single)
     assert len(toy.model.requests) - calls < calls_of(single) / 2
+
+
+def test_merged_shards_with_one_lost_cost_only_that_shards_calls(project, toy, tmp_path):
+    toy.edit("sort", MISSORT)
+    single = project.check("--frozen-only", "--cache", tmp_path / "single")
+    for shard in (1, 3):
+        project.check("--frozen-only", "--shard", f"{shard}/3", "--cache", tmp_path / str(shard))
+        shutil.copytree(tmp_path / str(shard), tmp_path / "merged", dirs_exist_ok=True)
+    merged = project.check("--frozen-only", "--cache", tmp_path / "merged")
+    assert without_usage(merged) == without_usage(single)
+    assert calls_of(merged) < calls_of(single) == len(toy.model.requests) / 2
 
 
 def calls_of(run):
