@@ -9,6 +9,7 @@ from statistics import median
 
 from stageblame.jobs.demo import build_repository
 from tests.benchmarks.speed.against_peers import cpu_beside_peers
+from tests.benchmarks.speed.every_command import every_command
 from tests.benchmarks.speed.model import serving
 from tests.benchmarks.speed.workbench import STAGEBLAME, medians, pipeline, prompt, timed
 
@@ -117,7 +118,16 @@ def scale():
 
 
 def main():
-    measures = [cpu_beside_peers, calls_to_blame, many_edits, waiting_time, cached_check, start_up, scale]
+    measures = [
+        cpu_beside_peers,
+        calls_to_blame,
+        many_edits,
+        waiting_time,
+        cached_check,
+        start_up,
+        scale,
+        every_command,
+    ]
     rows = [
         row
         for measure in measures

@@ -2,6 +2,7 @@
 
 A prompt is a line of settings, then the input as JSON. `flips` is the share of answers that differ between
 identical runs, and `harm` the share of cases that this prompt always gets wrong.
+As a judge it gives full marks.
 """
 
 import asyncio
@@ -17,6 +18,8 @@ from aiohttp import web
 
 
 def answer(prompt):
+    if "<rubric>" in prompt:
+        return {"accuracy": 5}
     settings, given = map(json.loads, prompt.strip().splitlines()[:2])
     rank = random.Random(f"{settings.get('stage')} {given['n']}").random()
     is_coin_toss = rank < 2 * settings.get("flips", 0)
