@@ -1,5 +1,6 @@
 """Arguments in, exit code out."""
 
+import atexit
 import gc
 import importlib
 import signal
@@ -31,6 +32,7 @@ class _Commands(click.Group):
         """Exit code 1 means a regression, so nothing else may end that way."""
         # By default the collector scans the large, long-lived heap of the SDKs far too often.
         gc.set_threshold(50_000)
+        atexit.register(gc.freeze)  # and it would scan it once more on the way out
         previous = signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
         try:
             return super().invoke(ctx)
