@@ -66,8 +66,8 @@ class TrialRun:
                 runner, orchestrator, stages, self._fixtures.owner, given, self._call
             )
         specs = [stage.spec for stage in stages.values()]
-        if self._trial.until in stages:
-            specs = specs[: list(stages).index(self._trial.until) + 1]
+        if (until := self._trial.until) and until in stages:
+            specs = specs[: list(stages).index(until) + 1]
         return await run_chain(specs, given, self._call), None
 
     async def _mark_chain(self, turns: Turns, returned: Outcome | None) -> None:
