@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from stageblame.report.markdown import inline
 from stageblame.report.text import Text, quote, say
+from stageblame.report.views.markdown import inline
 from stageblame_bot.acceptance import Acceptance, reason_in
 from stageblame_bot.api import ApiError, PullRequestApi, patiently
 from stageblame_bot.events import NewComment

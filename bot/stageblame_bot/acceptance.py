@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from stageblame.jobs.options import Options
 from stageblame.jobs.plan import plan
-from stageblame.report.markdown import inline
 from stageblame.report.text import listed, quote, say
+from stageblame.report.views.markdown import inline
 from stageblame_bot.api import Comment, PullRequestApi
 from stageblame_bot.sticky import Sticky
 

@@ -10,7 +10,7 @@ from stageblame.jobs.options import Options
 from stageblame.jobs.plan import plan
 from stageblame.jobs.run import run
 from stageblame.report.model import Report
-from stageblame.report.terminal import print_report
+from stageblame.report.views.terminal import print_report
 from stageblame_bot.acceptance import Acceptance
 from stageblame_bot.api import PullRequestApi
 from stageblame_bot.crashes import explained

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from stageblame.report.markdown import inline, render_markdown
 from stageblame.report.model import Report, Verdict
 from stageblame.report.text import say
-from stageblame.report.wording import headline
+from stageblame.report.views.markdown import inline, render_markdown
+from stageblame.report.words.verdict import headline
 from stageblame_bot.acceptance import Acceptance
 from stageblame_bot.events import Measured, PullRequest
 from stageblame_bot.settings import FailOn

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from stageblame.changes.repository import Repository
-from stageblame.report.markdown import fenced, inline
 from stageblame.report.model import Hunk, Report
 from stageblame.report.text import say
+from stageblame.report.views.markdown import fenced, inline
 from stageblame.values import Json, digest
 from stageblame_bot.api import PullRequestApi
 

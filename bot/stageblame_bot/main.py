@@ -7,8 +7,8 @@ from pathlib import Path
 from stageblame.changes.ownership import handing_back
 from stageblame.errors import StageblameError
 from stageblame.redaction import redact
-from stageblame.report.markdown import render_markdown
 from stageblame.report.model import Report
+from stageblame.report.views.markdown import render_markdown
 from stageblame_bot.accept_job import answer_comment
 from stageblame_bot.cancellation import cancellable
 from stageblame_bot.check_job import CheckJob

@@ -4,8 +4,8 @@ import json
 import tempfile
 from pathlib import Path
 
-from stageblame.report.html import render_html
 from stageblame.report.model import Report
+from stageblame.report.views.html import render_html
 from stageblame_bot.gate import Conclusion
 from stageblame_bot.settings import Job
 

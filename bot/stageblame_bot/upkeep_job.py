@@ -9,9 +9,9 @@ from stageblame.jobs.fixtures import drift
 from stageblame.jobs.judge import calibrate
 from stageblame.jobs.options import Options
 from stageblame.redaction import redact
-from stageblame.report import calibration, judge, rot
-from stageblame.report.markdown import inline
 from stageblame.report.text import Text, quote, say
+from stageblame.report.views.markdown import inline
+from stageblame.report.words import calibrating, judge, rot
 from stageblame_bot.api import IssuesApi
 from stageblame_bot.revisions import git_credentials
 from stageblame_bot.runner import Annotation, add_to_summary
@@ -90,6 +90,6 @@ def _audit_judge(inputs: Inputs, job: Job, chores: Chores) -> None:
     if has_judge:
         found = calibrate(options)
         (chores.noted if found.judge.status == "calibrated" else chores.due).append(judge.status(found.judge))
-        chores.noted += calibration.backlog(found)
+        chores.noted += calibrating.backlog(found)
     elif not inputs.ledger:
         raise StageblameError("the config has none, so upkeep has nothing to do. Set the `ledger` input.")

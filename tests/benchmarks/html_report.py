@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from stageblame.report.html import render_html
+from stageblame.report.views.html import render_html
 from tests.browser.chromium import chromium
 from tests.report.reports import chained_case, two_edits
 

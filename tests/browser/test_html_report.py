@@ -5,8 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from stageblame.report.html import render_html
 from stageblame.report.model import CaseReport, StepReport
+from stageblame.report.views.html import render_html
 from tests.browser.chromium import chromium
 from tests.report.reports import chained_case, everywhere, report, two_edits
 

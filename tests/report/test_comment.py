@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from stageblame.report.markdown import render_markdown
 from stageblame.report.model import Block, CaseReport, Category, Diagnosis, StepReport
-from stageblame.report.wording import headline
+from stageblame.report.views.markdown import render_markdown
+from stageblame.report.words.verdict import headline
 from tests.report.reports import (
     alone,
     chained_case,

@@ -11,10 +11,10 @@ from cmarkgfm.cmark import Options
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from stageblame.report.markdown import render_markdown
 from stageblame.report.model import Plan, PlannedStage
-from stageblame.report.terminal import print_plan, print_report
-from stageblame.report.wording import headline
+from stageblame.report.views.markdown import render_markdown
+from stageblame.report.views.terminal import print_plan, print_report
+from stageblame.report.words.verdict import headline
 from tests.report.reports import edited, everywhere, regression, two_edits
 from tests.report.states import FALLEN
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from stageblame.report.model import Note, Plan, PlannedStage
-from stageblame.report.terminal import print_plan, print_report
+from stageblame.report.views.terminal import print_plan, print_report
 from tests.report.reports import (
     BASE,
     alone,

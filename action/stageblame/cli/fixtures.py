@@ -123,7 +123,7 @@ def drift(ledger: Path, config: Path) -> None:
     """Compare each set with what its stage receives now. Exits 1 on rot."""
     from stageblame.jobs import fixtures as job
     from stageblame.report.figures import counted
-    from stageblame.report.rot import describe
+    from stageblame.report.words.rot import describe
 
     audits = job.drift(config, ledger)
     for audit in audits:

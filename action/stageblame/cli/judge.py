@@ -80,7 +80,7 @@ def calibrate(candidate: str | None, json_file: Path | None, **chosen: Any) -> N
     from stageblame.cli.output import save
     from stageblame.jobs import judge as job
     from stageblame.jobs.options import Options
-    from stageblame.report.terminal import print_calibration
+    from stageblame.report.views.terminal import print_calibration
 
     calibration = job.calibrate(Options(**chosen), candidate)
     print_calibration(calibration)

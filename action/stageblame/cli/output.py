@@ -6,8 +6,8 @@ import click
 
 from stageblame.report.explanation import Explanation
 from stageblame.report.model import Report
-from stageblame.report.terminal import print_explanation, print_report
 from stageblame.report.text import inert, visible
+from stageblame.report.views.terminal import print_explanation, print_report
 
 EXIT_CODES = {"pass": 0, "inconclusive": 0, "regression": 1, "error": 2}
 
@@ -19,11 +19,11 @@ def deliver(
     if json_file:
         save(json_file, report.model_dump_json(indent=2) + "\n")
     if markdown_file:
-        from stageblame.report.markdown import render_markdown
+        from stageblame.report.views.markdown import render_markdown
 
         save(markdown_file, render_markdown(report))
     if html_file:
-        from stageblame.report.html import render_html
+        from stageblame.report.views.html import render_html
 
         save(html_file, render_html(report))
     _print_errors(report.errors)

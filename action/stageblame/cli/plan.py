@@ -15,7 +15,7 @@ def plan(json_file: Path | None, **chosen: Any) -> None:
     from stageblame.cli.output import save
     from stageblame.jobs import plan as job
     from stageblame.jobs.options import Options
-    from stageblame.report.terminal import print_plan
+    from stageblame.report.views.terminal import print_plan
 
     planned = job.plan(Options(**chosen))
     print_plan(planned)

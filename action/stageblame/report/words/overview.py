@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass
 
-from stageblame.report import caveats, figures, findings, judge, readings, rot, sections, tables, wording
+from stageblame.report import figures
+from stageblame.report.cells import Table
 from stageblame.report.model import Report, Verdict
-from stageblame.report.tables import Table
 from stageblame.report.text import Text, joined, listed, quote, say
+from stageblame.report.words import caveats, cost, findings, judge, readings, rot, tables
+from stageblame.report.words.verdict import heading
 
 _ERROR_LENGTH = 2000
 
 
 @dataclass(frozen=True)
-class Outline:
+class Overview:
     verdict: Verdict
     heading: Text
     errors: list[Text]
@@ -23,10 +25,10 @@ class Outline:
     footer: Text
 
 
-def outline(report: Report) -> Outline:
-    return Outline(
+def overview(report: Report) -> Overview:
+    return Overview(
         verdict=report.verdict,
-        heading=wording.heading(report),
+        heading=heading(report),
         errors=[quote(error, _ERROR_LENGTH) for error in report.errors],
         table=tables.summary(report),
         findings=findings.findings(report),
@@ -49,7 +51,7 @@ def _footer(report: Report) -> Text:
     parts = [
         revisions(report.base, report.head) if known else Text(),
         say("{} untouched", listed(untouched)) if worth_naming else Text(),
-        sections.calls(report.usage),
-        sections.self_grading(report.usage),
+        cost.calls(report.usage),
+        cost.self_grading(report.usage),
     ]
     return joined(" · ", parts)

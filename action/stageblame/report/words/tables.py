@@ -1,41 +1,12 @@
-"""The tables of a report, as cells of text that any view can lay out."""
+"""The tables of scores, and the result that each row is given."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
 
-from stageblame.report import figures, judge, readings
+from stageblame.report import figures
+from stageblame.report.cells import Cell, Column, Table, named, table
 from stageblame.report.model import Comparison, PlannedStage, Report, Scores, Share, StageReport
 from stageblame.report.text import Text, joined, say, strong
-
-Tone: TypeAlias = Literal["good", "bad", "plain"]
-
-
-class Cell(NamedTuple):
-    text: Text = Text()
-    aside: Text = Text()
-    """Goes in brackets, beside the text or under it."""
-    tone: Tone = "plain"
-    notes: tuple[Text, ...] = ()
-    """A few words each, in small print under the rest."""
-
-
-class Column(NamedTuple):
-    title: str
-    numeric: bool = True
-
-
-@dataclass(frozen=True)
-class Table:
-    columns: list[Column]
-    rows: list[list[Cell]]
-
-
-def table(columns: list[Column], rows: list[list[Cell]]) -> Table | None:
-    """Without the columns that have nothing in them."""
-    used = [index for index in range(len(columns)) if any(row[index].text for row in rows)]
-    return Table([columns[i] for i in used], [[row[i] for i in used] for row in rows]) if used else None
-
+from stageblame.report.words import judge, readings
 
 _STAGE = Column("Stage", numeric=False)
 _RESULT = Column("Result", numeric=False)
@@ -70,10 +41,6 @@ def in_chain(report: Report) -> Table | None:
         if stage.in_chain
     ]
     return table(columns, rows)
-
-
-def named(name: str) -> Cell:
-    return Cell(say("{}", name))
 
 
 def edit_of(stage: StageReport | PlannedStage) -> Text:

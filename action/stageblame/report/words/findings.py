@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from stageblame.evidence.levels import TOLERATED_DROP
-from stageblame.report import figures, readings
+from stageblame.report import figures
 from stageblame.report.model import Advice, Block, Culprit, Diagnosis, Dilution, Hunk, Report, StageReport
 from stageblame.report.text import Text, joined, listed, mention, quote, say, strong
-from stageblame.report.wording import PLACES, harm, pair
+from stageblame.report.words import readings
+from stageblame.report.words.verdict import PLACES, harm, pair
 
 
 def findings(report: Report) -> list[Text]:

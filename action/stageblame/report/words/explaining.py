@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import zip_longest
 
-from stageblame.report import figures, sections
+from stageblame.report import figures
+from stageblame.report.cells import Cell, Column, Table, named, table
 from stageblame.report.explanation import ExplainedRun, Explanation
-from stageblame.report.tables import Cell, Column, Table, named, table
 from stageblame.report.text import Text, joined, listed, quote, say
+from stageblame.report.words import cost
 
 _RUNS_SHOWN = 20
 
@@ -93,9 +94,7 @@ def remarks(explanation: Explanation) -> Iterator[Text]:
 
 def footer(explanation: Explanation) -> Text:
     source = say("{}", explanation.source) if explanation.source else Text()
-    return joined(
-        " · ", [source, sections.calls(explanation.usage), sections.self_grading(explanation.usage)]
-    )
+    return joined(" · ", [source, cost.calls(explanation.usage), cost.self_grading(explanation.usage)])
 
 
 def _grouped(explanation: Explanation) -> dict[str | None, list[ExplainedRun]]:

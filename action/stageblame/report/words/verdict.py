@@ -1,8 +1,9 @@
 """The verdict as a sentence."""
 
-from stageblame.report import figures, readings
+from stageblame.report import figures
 from stageblame.report.model import Block, Culprit, Report, StageReport
 from stageblame.report.text import Text, inert, joined, listed, say
+from stageblame.report.words import readings
 
 PLACES = {"frozen": "on frozen inputs", "in_chain": "in the chain", "end_to_end": "end to end"}
 _MOST_CLAUSES = 3

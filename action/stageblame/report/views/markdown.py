@@ -10,13 +10,14 @@ import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
 
-from stageblame.report import cases, figures
+from stageblame.report import figures
+from stageblame.report.cells import Cell, Table
 from stageblame.report.model import CaseReport, Report, StepReport
-from stageblame.report.outline import Outline, outline
-from stageblame.report.rendering import environment
-from stageblame.report.sections import Command, sections
-from stageblame.report.tables import Cell, Table
 from stageblame.report.text import Span, Text, clipped, say, visible
+from stageblame.report.views.rendering import environment
+from stageblame.report.words import cases
+from stageblame.report.words.overview import Overview, overview
+from stageblame.report.words.sections import Command, sections
 from stageblame.values import as_text
 
 _VERDICT_ICONS = {"pass": "✅", "inconclusive": "❔", "regression": "❌", "error": "⚠️"}
@@ -44,10 +45,10 @@ def _ever_shorter(report: Report) -> Iterator[str]:
         autoescape=False, inline=inline, fenced=fenced, table=_table, caption=cases.caption, sides=_sides
     )
     template = jinja.get_template("comment.md.j2")
-    whole, folds, ranked = outline(report), sections(report, _MOST_ROWS), cases.ranked(report)
+    whole, folds, ranked = overview(report), sections(report, _MOST_ROWS), cases.ranked(report)
     context = {
         "icon": _VERDICT_ICONS[report.verdict],
-        "outline": whole,
+        "overview": whole,
         "sections": folds,
         "cases_title": cases.title(report),
         "fold_blocks": bool(report.culprits) and len(whole.blocks) > 2,
@@ -66,10 +67,10 @@ def _ever_shorter(report: Report) -> Iterator[str]:
         context["sections"] = folds
         yield template.render(context)
     for most in (5, 1, 0):
-        yield template.render(context, outline=_first_paragraphs(whole, most))
+        yield template.render(context, overview=_first_paragraphs(whole, most))
 
 
-def _first_paragraphs(whole: Outline, most: int) -> Outline:
+def _first_paragraphs(whole: Overview, most: int) -> Overview:
     return replace(
         whole,
         errors=whole.errors[:most],

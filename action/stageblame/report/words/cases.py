@@ -3,10 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from stageblame.report import figures, readings
-from stageblame.report.caveats import set_name
+from stageblame.report import figures
 from stageblame.report.model import CaseReport, Report, StepReport
 from stageblame.report.text import Text, joined, quote, say, strong
+from stageblame.report.words import readings
+from stageblame.report.words.caveats import set_name
 from stageblame.values import Json
 
 _ORDER = ("broke", "fixed", "failing")

@@ -5,16 +5,16 @@ import hashlib
 import json
 from importlib.resources import files
 
-from stageblame.report import cases, readings, tables
-from stageblame.report.caveats import set_name
-from stageblame.report.chart import chart
+from stageblame.report.cells import Cell
 from stageblame.report.model import CaseReport, Report, StageReport, StepReport
-from stageblame.report.outline import outline
-from stageblame.report.rendering import environment
-from stageblame.report.sections import sections
-from stageblame.report.tables import Cell
 from stageblame.report.text import visible
-from stageblame.report.wording import PLACES
+from stageblame.report.views.chart import chart
+from stageblame.report.views.rendering import environment
+from stageblame.report.words import cases, readings, tables
+from stageblame.report.words.caveats import set_name
+from stageblame.report.words.overview import overview
+from stageblame.report.words.sections import sections
+from stageblame.report.words.verdict import PLACES
 from stageblame.values import Json
 
 
@@ -22,7 +22,7 @@ def render_html(report: Report) -> str:
     script = _asset("report.js")
     template = environment(autoescape=True).get_template("report.html.j2")
     return template.render(
-        outline=outline(report),
+        overview=overview(report),
         chain=[_link(report, stage) for stage in report.stages],
         chart=chart(report),
         sections=sections(report, most_rows=None),
@@ -35,7 +35,7 @@ def render_html(report: Report) -> str:
 
 
 def _asset(name: str) -> str:
-    return files("stageblame.report").joinpath("templates", name).read_text(encoding="utf-8")
+    return files("stageblame.report.views").joinpath("templates", name).read_text(encoding="utf-8")
 
 
 def _link(report: Report, stage: StageReport) -> dict[str, object]:

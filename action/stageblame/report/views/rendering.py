@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from stageblame.report.sections import Command
-from stageblame.report.tables import Table
+from stageblame.report.cells import Table
+from stageblame.report.words.sections import Command
 
 
 def environment(*, autoescape: bool, **filters: Callable[..., object]) -> Environment:
     jinja = Environment(
-        loader=PackageLoader("stageblame.report"),
+        loader=PackageLoader("stageblame.report.views"),
         autoescape=autoescape,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -1,4 +1,4 @@
-"""The report and the plan on a terminal, or in a log."""
+"""Each command's result on a terminal, or in a log."""
 
 import sys
 from collections.abc import Iterable, Iterator
@@ -9,10 +9,16 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table as RichTable
 from rich.text import Text as RichText
 
-from stageblame.report import (
-    calibration,
+from stageblame.report.calibration import Calibration
+from stageblame.report.cells import Cell, Table
+from stageblame.report.explanation import Explanation
+from stageblame.report.model import Plan, Report
+from stageblame.report.text import Text, inert, quote, say, strong
+from stageblame.report.words import (
+    calibrating,
     cases,
     caveats,
+    cost,
     explaining,
     judge,
     planning,
@@ -20,12 +26,7 @@ from stageblame.report import (
     sections,
     tables,
 )
-from stageblame.report.calibration import Calibration
-from stageblame.report.explanation import Explanation
-from stageblame.report.model import Plan, Report
-from stageblame.report.outline import outline, revisions
-from stageblame.report.tables import Cell, Table
-from stageblame.report.text import Text, inert, quote, say, strong
+from stageblame.report.words.overview import overview, revisions
 
 _WIDEST = 110
 _GAP = 2
@@ -53,14 +54,14 @@ def print_explanation(explanation: Explanation) -> None:
 
 def print_calibration(found: Calibration) -> None:
     console = _console()
-    drawn = [_table(table, console.width) for table in calibration.tables(found)]
-    footer = _rich(say("{} · {}", found.judge.model, sections.calls(found.usage)), "dim")
+    drawn = [_table(table, console.width) for table in calibrating.tables(found)]
+    footer = _rich(say("{} · {}", found.judge.model, cost.calls(found.usage)), "dim")
     heading = _rich(judge.status(found.judge), "bold")
-    _print(console, [heading, *drawn, *map(_rich, calibration.remarks(found)), footer])
+    _print(console, [heading, *drawn, *map(_rich, calibrating.remarks(found)), footer])
 
 
 def _report(report: Report, width: int) -> Iterator[RenderableType]:
-    shown = outline(report)
+    shown = overview(report)
     heading = _rich(shown.heading, "bold")
     if report.command == "check":
         label = RichText(report.verdict.upper(), f"bold {_VERDICT_STYLES[report.verdict]}")

@@ -3,11 +3,12 @@
 import math
 from dataclasses import dataclass
 
-from stageblame.report import figures, readings
+from stageblame.report import figures
+from stageblame.report.cells import Cell
 from stageblame.report.model import Comparison, Movement, Report, Share
-from stageblame.report.tables import Cell
 from stageblame.report.text import Text, say
-from stageblame.report.wording import PLACES
+from stageblame.report.words import readings
+from stageblame.report.words.verdict import PLACES
 
 _TICK = 0.05
 

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from stageblame.report import figures, findings, judge, readings, tables
-from stageblame.report.model import Category, Report, Scores, Usage
-from stageblame.report.tables import Cell, Column, Table, named
+from stageblame.report import figures
+from stageblame.report.cells import Cell, Column, Table, named, table
+from stageblame.report.model import Category, Report, Scores
 from stageblame.report.text import Text, joined, listed, say, strong, visible
-from stageblame.report.wording import PLACES
+from stageblame.report.words import cost, findings, judge, readings, tables
+from stageblame.report.words.verdict import PLACES
 
 CHAIN_TITLE = "Every stage, in the chain"
 
@@ -39,14 +40,14 @@ def sections(report: Report, most_rows: int | None) -> list[Section]:
         Section("Categories, confusions and parts of scores", list(_breakdowns(report, most_rows))),
         Section("Each edit inside the blamed stages", list(_hunks(report))),
         Section("Reproduce or accept" if accept else "Reproduce", list(_reproduce(report))),
-        Section("Method and cost", [*_method(report), *_judge(report), *_cost(report.usage)]),
+        Section("Method and cost", [*_method(report), *_judge(report), *cost.details(report.usage)]),
     ]
     return [section for section in every if section.items]
 
 
 def _chain(report: Report) -> Iterator[Item]:
-    if table := tables.in_chain(report):
-        yield table
+    if scores := tables.in_chain(report):
+        yield scores
         yield say("In the chain, a stage also pays for the faults of those before it.")
         yield from findings.dilution(report)
 
@@ -56,11 +57,9 @@ def _breakdowns(report: Report, most_rows: int | None) -> Iterator[Item]:
         for where, scores in (("frozen", stage.frozen), ("in_chain", stage.in_chain)):
             if not scores or not (stage.changed or _moved(scores)):
                 continue
-            if found := [
-                table for table in (_parts(scores), _categories(scores), _confusions(scores)) if table
-            ]:
+            if found := list(filter(None, [_parts(scores), _categories(scores), _confusions(scores)])):
                 yield say("{} {}", stage.name, strong(say(PLACES[where])))
-                yield from (_first_rows(table, most_rows) for table in found)
+                yield from (_first_rows(each, most_rows) for each in found)
 
 
 def _moved(scores: Scores) -> bool:
@@ -69,7 +68,7 @@ def _moved(scores: Scores) -> bool:
 
 def _parts(scores: Scores) -> Table | None:
     rows = [[named(name), Cell(figures.sides(part, 1))] for name, part in scores.parts.items()]
-    return tables.table([Column("Part", numeric=False), Column("Score")], rows)
+    return table([Column("Part", numeric=False), Column("Score")], rows)
 
 
 def _categories(scores: Scores) -> Table | None:
@@ -87,7 +86,7 @@ def _categories(scores: Scores) -> Table | None:
         for category in sorted(scores.categories, key=worst_first)
     ]
     columns = [Column("Category", numeric=False), Column("Cases"), Column("Score"), Column("Floor")]
-    return tables.table(columns, rows)
+    return table(columns, rows)
 
 
 def _confusions(scores: Scores) -> Table | None:
@@ -102,14 +101,14 @@ def _confusions(scores: Scores) -> Table | None:
             ]
         )
     columns = [Column("Expected", numeric=False), Column("Got", numeric=False), Column("Cases")]
-    return tables.table(columns, rows)
+    return table(columns, rows)
 
 
-def _first_rows(table: Table, most: int | None) -> Table:
-    if most is None or len(table.rows) <= most:
-        return table
-    rest = Cell(say("and {} more", figures.number(len(table.rows) - most)))
-    return Table(table.columns, [*table.rows[:most], [rest, *[Cell()] * (len(table.columns) - 1)]])
+def _first_rows(whole: Table, most: int | None) -> Table:
+    if most is None or len(whole.rows) <= most:
+        return whole
+    rest = Cell(say("and {} more", figures.number(len(whole.rows) - most)))
+    return Table(whole.columns, [*whole.rows[:most], [rest, *[Cell()] * (len(whole.columns) - 1)]])
 
 
 def _hunks(report: Report) -> Iterator[Item]:
@@ -129,8 +128,8 @@ def _hunks(report: Report) -> Iterator[Item]:
         Column("Points"),
         Column("Result", numeric=False),
     ]
-    if table := tables.table(columns, rows):
-        yield table
+    if edits := table(columns, rows):
+        yield edits
 
 
 def _reproduce(report: Report) -> Iterator[Item]:
@@ -180,31 +179,3 @@ def _judge(report: Report) -> Iterator[Text]:
         template = "The judge {}, with prompt and rubric {}, graded {}."
         yield say(template, report.judge.model, report.judge.prompt, listed(judged))
         yield from judge.method(report.judge)
-
-
-def _cost(usage: Usage) -> Iterator[Text]:
-    spent = [
-        calls(usage),
-        say("{} from the cache", figures.counted(usage.cache_hits, "answer")),
-        say(
-            "{} tokens in and {} out", figures.number(usage.input_tokens), figures.number(usage.output_tokens)
-        ),
-    ]
-    yield say("{}.", joined("; ", spent).capitalised())
-    if tokens := usage.self_grading_tokens:
-        each = [say("{} in {}", figures.number(count), stage) for stage, count in tokens.items()]
-        yield say("{}, cached answers included: {}.", self_grading(usage).capitalised(), listed(each))
-
-
-def self_grading(usage: Usage) -> Text:
-    tokens = sum(usage.self_grading_tokens.values())
-    return say("self-grading adds an estimated {}", figures.counted(tokens, "token")) if tokens else Text()
-
-
-def calls(usage: Usage) -> Text:
-    """The requests that a code stage makes are its own affair, so only its calls can be counted."""
-    code = say("{} of code stages", figures.counted(usage.code_calls, "call")) if usage.code_calls else Text()
-    if not usage.model_calls:
-        return code if usage.code_calls else say("no model calls")
-    price = figures.dollars(usage.cost) if usage.cost is not None else Text()
-    return joined(", ", [figures.counted(usage.model_calls, "model call"), price, code])
