@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import yaml
 
+from stageblame.errors import InputError
 from stageblame.reading import MAX_DEPTH, MEBIBYTE, BadValue, TooDeep, bad_syntax, parse_json
 from stageblame.values import Json
 
@@ -41,9 +42,8 @@ def yaml_documents(text: str, path: str) -> list[Node]:
         raise bad_syntax(text, line, f"not valid YAML: {error.problem}", fix).at(path, line) from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, text.find(chr(error.character))) + 1
-        raise BadValue(f"YAML forbids the character U+{error.character:04X}", "Remove it").at(
-            path, line
-        ) from None
+        problem = f"YAML forbids the character U+{error.character:04X}"
+        raise InputError(path, line, problem, "Remove it") from None
     except BadValue as error:
         raise error.at(path, builder.line) from None
 
@@ -63,7 +63,7 @@ class _Builder:
     def _node(self, event: Json, depth: int) -> Node:
         self.line = line = event.start_mark.line + 1
         if isinstance(event, yaml.AliasEvent):
-            return self._alias(event.anchor, depth)._replace(line=line)
+            return self._alias(str(event.anchor), depth)._replace(line=line)
         if event.tag not in _JSON_TAGS + _TEXT_TAGS:
             raise BadValue(f"the tag `{event.tag}` has no meaning in JSON", "Remove it, or quote the text")
         if isinstance(event, yaml.ScalarEvent):

@@ -27,9 +27,8 @@ class Workspace:
         data = revision.read(path)
         if data is None:
             where = f"commit {revision.commit[:7]}" if revision.commit else "the working tree"
-            raise StageblameError(
-                f"There is no {path} in {where}. Run `stageblame init` to write one, or give the config's path."
-            )
+            fix = "Run `stageblame init` to write one, or give the config's path"
+            raise StageblameError(f"There is no {path} in {where}. {fix}.")
         self.revision = revision
         self.path = path
         self.folder = posixpath.dirname(path)

@@ -86,9 +86,8 @@ def _prompt(at: Location, stage: Stage, config: Config) -> Iterator[Problem]:
     ):
         problem = "`structured_output` has no schema to send"
         yield Problem((*at, "model", "structured_output"), problem, "Give the stage a `contract`")
-    if stage.env and not any(
-        ":" in str(code) for code in (stage.prompt, stage.contract, stage.parse, stage.self_grade)
-    ):
+    may_name_code = (stage.prompt, stage.contract, stage.parse, stage.self_grade)
+    if stage.env and not any(":" in str(value) for value in may_name_code):
         yield Problem((*at, "env"), "`env` has no effect on a stage that runs no code", "Remove it")
 
 

@@ -21,9 +21,8 @@ def parse_toml(text: str, path: str) -> Json:
     except tomli.TOMLDecodeError as error:
         fixes = (fix for start, fix in _SYNTAX_FIXES.items() if error.msg.startswith(start))
         problem = f"not valid TOML at column {error.colno}: {error.msg}"
-        raise bad_syntax(text, error.lineno, problem, next(fixes, "Correct the syntax")).at(
-            path, error.lineno
-        ) from None
+        fix = next(fixes, "Correct the syntax")
+        raise bad_syntax(text, error.lineno, problem, fix).at(path, error.lineno) from None
     except RecursionError:
         raise TooDeep().at(path, None) from None
     except ValueError:

@@ -28,9 +28,8 @@ class Cell(NamedTuple):
 def typed_column(cells: list[Cell], name: str, path: str, *, decimal_comma: bool) -> dict[int, Json]:
     """The value on each line. `decimal_comma` says that the file's delimiter leaves room for one."""
     numbers = [Cell(line, text.strip()) for line, text in cells if text.strip() != "null"]
-    if all(_WRITTEN_NUMBER.fullmatch(text) for _, text in numbers) and any(
-        "," in text for _, text in numbers
-    ):
+    has_comma = any("," in text for _, text in numbers)
+    if has_comma and all(_WRITTEN_NUMBER.fullmatch(text) for _, text in numbers):
         _check_decimal_commas(numbers, name, path, allowed=decimal_comma)
         cells = [Cell(line, text.replace(",", ".")) for line, text in cells]
     values = {cell.line: _parse(cell, name, path) for cell in cells}
@@ -69,9 +68,8 @@ def _parse(cell: Cell, name: str, path: str) -> Json:
         if not _STRUCTURE.match(text):
             return _TEXT
         problem = f"the cell in `{name}` is not valid JSON at character {error.pos + 1}: {error.msg}"
-        raise InputError(
-            path, cell.line, problem, "Use straight double quotes, and close each bracket"
-        ) from None
+        fix = "Use straight double quotes, and close each bracket"
+        raise InputError(path, cell.line, problem, fix) from None
     except BadValue as error:
         if text[0] not in "[{":
             return _TEXT

@@ -50,9 +50,7 @@ def csv_rows(text: str, path: str) -> Iterator[tuple[int, Json]]:
 def find_header(text: str, path: str) -> tuple[int, str]:
     """The first line with an input column is the header, and shows which delimiter is in use."""
     for line, row in enumerate(islice(io.StringIO(text), TITLE_LINES), 1):
-        splits = {
-            mark: next(csv.reader([row], delimiter=mark, skipinitialspace=True)) for mark in DELIMITERS
-        }
+        splits = {mark: next(csv.reader([row], delimiter=mark, skipinitialspace=True)) for mark in DELIMITERS}
         delimiter = max(splits, key=lambda mark: len(splits[mark]))
         if any(name.partition(".")[0].strip().lower() == "input" for name in splits[delimiter]):
             return line, delimiter
@@ -92,9 +90,8 @@ def _column(name: str) -> Column:
     head, *keys = (part.strip() for part in name.split("."))
     if head.lower() not in _SCORED:
         if name.lower().startswith(("expect", "input ", "input:", "input/")):
-            raise BadValue(
-                f"the column `{name}` would be ignored", "Name it like `input.KEY` or `expect.KEY`"
-            )
+            fix = "Name it like `input.KEY` or `expect.KEY`"
+            raise BadValue(f"the column `{name}` would be ignored", fix)
         return (name.lower() if name.lower() in ("id", "critical", "tags") else name,)
     if len(keys) >= MAX_DEPTH:
         raise TooDeep

@@ -74,10 +74,10 @@ def _can_be_strict(schema: Json) -> bool:
         return False
     properties = schema.get("properties", {})
     kinds = schema.get("type", ())
-    if "object" in kinds and (
-        schema.get("additionalProperties") is not False or set(schema.get("required", ())) != set(properties)
-    ):
-        return False
+    if "object" in kinds:
+        closed = schema.get("additionalProperties") is False
+        if not closed or set(schema.get("required", ())) != set(properties):
+            return False
     inner = [*properties.values(), *schema.get("$defs", {}).values(), *schema.get("anyOf", ())]
     if "array" in kinds:
         inner.append(schema.get("items"))
