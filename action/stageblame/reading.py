@@ -12,6 +12,8 @@ from stageblame.values import Json
 
 MAX_DEPTH = 100
 MEBIBYTE = 2**20
+SKIMMER = json.JSONDecoder(parse_int=str)
+"""For finding where a value ends. It reads no integer, so one that is too long cannot stop it."""
 
 _PASTED = {
     r"^```": "Remove the Markdown code fence",

@@ -5,11 +5,10 @@ import re
 from collections.abc import Iterator
 
 from stageblame.errors import InputError
-from stageblame.reading import BadValue, TooDeep, invalid_json, parse_json
+from stageblame.reading import SKIMMER, BadValue, TooDeep, invalid_json, parse_json
 from stageblame.values import Json
 
 _GAP = re.compile(r"[\s,:]*")
-_SKIMMER = json.JSONDecoder(parse_int=str)
 
 
 def json_lines_rows(text: str, path: str) -> Iterator[tuple[int, Json]]:
@@ -36,7 +35,7 @@ def json_rows(text: str, path: str) -> Iterator[tuple[int, Json]]:
 
 def _start_of_list(text: str, path: str) -> int:
     try:
-        whole = _SKIMMER.decode(text)
+        whole = SKIMMER.decode(text)
     except json.JSONDecodeError as error:
         several = error.msg == "Extra data"
         fix = "For one case a line, name the file .jsonl" if several else "Correct the syntax"
@@ -59,7 +58,7 @@ def _members(text: str, opening: int) -> Iterator[tuple[int, int]]:
     """The spans of a valid list's items, or of a valid object's keys and values in turn."""
     end = opening + 1
     while (gap := _GAP.match(text, end)) and text[gap.end()] not in "]}":
-        _, end = _SKIMMER.raw_decode(text, gap.end())
+        _, end = SKIMMER.raw_decode(text, gap.end())
         yield gap.end(), end
 
 

@@ -3,11 +3,10 @@
 import json
 import re
 
-from stageblame.reading import MAX_DEPTH, BadValue, check_portable
+from stageblame.reading import MAX_DEPTH, SKIMMER, BadValue, check_portable
 from stageblame.running.outcomes import Answer, Failure, Outcome
 
 _OPENING_FENCE = re.compile(r"(`{3,})[ \t]*(?:json\w*)?\s*", re.IGNORECASE)
-_SKIMMER = json.JSONDecoder(parse_int=str)
 
 
 def parse_strict(reply: str) -> Outcome:
@@ -35,7 +34,7 @@ def parse_fenced(reply: str) -> Outcome:
     for fence in _OPENING_FENCE.finditer(reply):
         try:
             # The JSON says where it ends, because its strings may hold backticks.
-            _, end = _SKIMMER.raw_decode(reply, fence.end())
+            _, end = SKIMMER.raw_decode(reply, fence.end())
         except (json.JSONDecodeError, RecursionError):
             continue
         if reply[end:].lstrip().startswith(fence[1]):
