@@ -25,9 +25,9 @@ class Codebase:
     def stage(self, stage: Stage, watched: list[Part], salt: str) -> tuple[Code, str | None]:
         """A Python or command stage's code, and its module or script."""
         if stage.python:
-            module = self._module(stage, stage.python)
+            path = self._locate(stage, stage.python)
             setup = self._setup(stage.python, stage.env)
-            return self.function(stage.python, stage.env, watched, salt=salt, setup=setup), module
+            return self.function(stage.python, stage.env, watched, salt=salt, setup=setup), path
         command = Command(self._workspace, stage, self._paths_for(stage.env))
         return self._code(command.argv, stage.env, command.parts() + watched, salt), command.script
 
@@ -47,9 +47,10 @@ class Codebase:
         return replace(self._code(target, env, parts, salt), setup=setup, followed=followed)
 
     def _setup(self, target: str, env: Mapping[str, str]) -> str | None:
+        """The orchestrator's module, if importing it first can change what the target does."""
         integration = self._workspace.config.integration
-        module = integration.python.partition(":")[0] if integration and integration.python else None
-        if module is None or module == target.partition(":")[0]:
+        module = _module_of(integration.python) if integration and integration.python else None
+        if module is None or module == _module_of(target):
             return None
         return module if self._sources_for(env).sets_up(module, target) else None
 
@@ -68,9 +69,9 @@ class Codebase:
         key = digest(target, sorted(env.items()), digest_of(parts), salt)
         return Code(target, self._revision, self._workspace.folder, self._paths_for(env), env, key, parts)
 
-    def _module(self, stage: Stage, target: str) -> str | None:
+    def _locate(self, stage: Stage, target: str) -> str | None:
         path = self._sources_for(stage.env).locate(target)
-        module = target.partition(":")[0]
+        module = _module_of(target)
         if path is None and not stage.always_run and _top_level(target) not in sys.stdlib_module_names:
             raise self._workspace.error(
                 self._workspace.location(stage, "python"),
@@ -108,5 +109,9 @@ class Codebase:
         return any(b"filter=lfs" in (self._revision.read(path) or b"") for path in attributes)
 
 
+def _module_of(target: str) -> str:
+    return target.partition(":")[0]
+
+
 def _top_level(target: str) -> str:
-    return target.partition(":")[0].partition(".")[0]
+    return _module_of(target).partition(".")[0]
