@@ -119,9 +119,8 @@ class Crew:
                 worker.kill()
                 self._workers.discard(worker)
                 if isinstance(error, TimeoutError) and worker.stalled:
-                    raise Stalled(
-                        f"a service that {self._code.target} calls sent no reply in {seconds:g} s"
-                    ) from None
+                    reason = f"a service that {self._code.target} calls sent no reply in {seconds:g} s"
+                    raise Stalled(reason) from None
                 if isinstance(error, TimeoutError):
                     return Failure("timeout", f"no result after {seconds:g} s")
                 if isinstance(error, Lost):

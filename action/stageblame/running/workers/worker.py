@@ -55,7 +55,7 @@ class Worker:
     async def greet(self, setup: Json | None) -> Json:
         """Wait until it is ready for cases, or has failed to load."""
         reader, self._writer = await asyncio.open_connection(sock=self.connection, limit=MAX_MESSAGE)
-        self._listening = asyncio.create_task(self._listen(reader))
+        self._listening = asyncio.create_task(self._listen(reader))  # the loop holds tasks only weakly
         if setup:
             self._send(setup)
         try:
