@@ -21,13 +21,7 @@ from stageblame.changes.python.objects import (
     union,
     within,
 )
-from stageblame.changes.python.syntax import (
-    Def,
-    Function,
-    body_of,
-    last_name,
-    parameters,
-)
+from stageblame.changes.python.syntax import Def, Function, body_of, last_name, parameters
 
 _WORK_PER_STATEMENT = 20_000  # values handled: some tens of milliseconds
 
@@ -209,13 +203,12 @@ class Calls(ABC):
 
     def _call_library(self, name: str, arguments: Arguments, unused: bool) -> Values:
         first = arguments.positional[0] if arguments.positional else ()
+        has_effect = name != "set" and libraries.changes_its_subject(name, unused)  # `set()` is the type
         if name in {"setattr", "delattr", "next"}:
             self._change(first, arguments.all)
         elif name == "type" and len(arguments.positional) == 1:
             return union(*(each.classes for each in first if isinstance(each, Thing)))
-        elif libraries.runs_unseen_code(name) or (
-            name != "set" and libraries.changes_its_subject(name, unused)
-        ):
+        elif has_effect or libraries.runs_unseen_code(name):
             self._affect_everything()
         if libraries.gives_a_part(name) and first:
             return union(within(arguments.all), *(self._everything_in(each) for each in first))

@@ -13,7 +13,6 @@ from functools import cached_property, lru_cache
 from stageblame.changes.python.syntax import (
     Def,
     Import,
-    Uses,
     body_of,
     chain_of,
     declared,
@@ -21,6 +20,7 @@ from stageblame.changes.python.syntax import (
     in_scope,
     names_bound,
 )
+from stageblame.changes.python.uses import Uses
 from stageblame.values import digest
 
 _IMPORT_LINE = re.compile(r"^[ \t]*(from [\w.]+ import (?:\([^)]*\)|.+)|import .+)", re.MULTILINE)
@@ -197,9 +197,7 @@ def _plain_calls(node: ast.AST) -> Iterator[ast.Call]:
         return
     for child in ast.iter_child_nodes(node):
         match child:
-            case ast.Call(ast.Name(), [], named) if all(
-                isinstance(each.value, ast.Constant) for each in named
-            ):
+            case ast.Call(ast.Name(), [], named) if all(isinstance(k.value, ast.Constant) for k in named):
                 yield child
             case _:
                 yield from _plain_calls(child)

@@ -5,7 +5,7 @@ module-level code calls them. None of the user's code is executed.
 """
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from stageblame.changes.python import libraries
 from stageblame.changes.python.calls import Calls
@@ -31,9 +31,9 @@ from stageblame.changes.python.syntax import (
     last_name,
     names_bound,
     parameters,
+    parts_of,
 )
 
-_Literal = ast.List | ast.Tuple | ast.Dict
 _OPERATORS = {ast.Add: "add", ast.Sub: "sub", ast.BitOr: "or", ast.RShift: "rshift", ast.LShift: "lshift"}
 _MARKERS = {"staticmethod", "classmethod", "property", "cached_property", "setter", "abstractmethod"}
 
@@ -257,7 +257,7 @@ class Rehearsal(Calls):
             for generator in node.generators:
                 self._assign(generator.target, within(self._value(generator.iter, frame)), frame)
                 self._values(generator.ifs, frame)
-        parts = self._values(_parts(node), frame, unused)
+        parts = self._values(parts_of(node), frame, unused)
         match node:
             case ast.JoinedStr() | ast.FormattedValue() | ast.Compare():
                 return ()
@@ -298,12 +298,3 @@ class Rehearsal(Calls):
         if not libraries.is_builtin(name) and not frame.holder("*"):
             self._note_unresolved(name)
         return (Library(name),)
-
-
-def _parts(node: ast.expr) -> Iterator[ast.AST]:
-    """Nested literals count as one object, so that a long table of examples is cheap."""
-    for child in ast.iter_child_nodes(node):
-        if isinstance(node, _Literal) and isinstance(child, _Literal):
-            yield from _parts(child)
-        else:
-            yield child

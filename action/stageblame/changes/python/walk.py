@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterable
 from stageblame.changes.python.finder import Finder
 from stageblame.changes.python.modules import Module, Statement
 from stageblame.changes.python.rehearsal import Rehearsal
-from stageblame.changes.python.syntax import Chain, Import, Purpose, Reference
+from stageblame.changes.python.syntax import Chain, Import
 from stageblame.changes.python.targets import Definition
+from stageblame.changes.python.uses import Purpose, Reference
 
 _OWN_NAMESPACE = {"globals", "eval", "exec"}
 _ANY_NAMESPACE = {"__subclasses__", "__globals__", "f_globals", "getmodule"}
