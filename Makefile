@@ -4,7 +4,8 @@ BIN := .venv/bin
 WORKFLOWS := .github/workflows/*.yml action/stageblame/jobs/workflows/*.yml
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: test-docs bench bench-attribution schema test-mutation demo real test-install test lint lock test-browser test-frameworks test-container test-forge lint-workflows
+.PHONY: demo test lint lint-workflows test-frameworks test-mutation test-docs test-install test-browser \
+	test-container test-forge real bench-attribution bench schema lock
 
 demo: .venv/.runtime
 	@$(BIN)/stageblame demo
@@ -12,33 +13,32 @@ demo: .venv/.runtime
 test: .venv/.dev
 	$(BIN)/pytest -q -n auto
 
-test-docs: .venv/.dev
-	$(BIN)/pytest -q tests/docs/commands.py
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
 
-test-mutation: .venv/.dev
-	$(BIN)/python -m tests.changes.python.mutation
-
-test-browser: .venv/.dev .venv/.browser
-	@command -v chromium >/dev/null || { apt-get update -qq && apt-get install -y -qq chromium; }
-	$(BIN)/pytest -q tests/browser
+lint-workflows: .tools/linters
+	.tools/linters/bin/actionlint $(WORKFLOWS)
+	.tools/linters/bin/zizmor --offline --quiet $(WORKFLOWS) action.yml action/host/action.yml
 
 test-frameworks: .venv/.dev .venv-frameworks/.installed
 	@command -v node >/dev/null || { apt-get update -qq && apt-get install -y -qq nodejs; }
 	$(BIN)/pytest -q -n auto tests/frameworks
 
+test-mutation: .venv/.dev
+	$(BIN)/python -m tests.changes.python.mutation
+
+test-docs: .venv/.dev
+	$(BIN)/pytest -q tests/docs/commands.py
+
 test-install: .venv/.dev
 	tests/examples/install.sh
 
-real: .venv/.runtime
-	$(BIN)/python -m tests.real.banking77 "$(BANKING77)"
-
-# As root, in a network namespace, so that no peer can call home.
-bench: .venv/.dev .venv-peers/.installed .tools/promptfoo
-	unshare --net sh -c 'ip link set lo up && $(BIN)/python -m tests.benchmarks.speed $(ONLY)'
-
-bench-attribution: .venv/.dev
-	$(BIN)/python -m tests.benchmarks.explain
-	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.benchmarks.attribution $(if $(DATA),--data "$(DATA)")
+test-browser: .venv/.dev .venv/.browser
+	@command -v chromium >/dev/null || { apt-get update -qq && apt-get install -y -qq chromium; }
+	$(BIN)/pytest -q tests/browser
 
 test-container: export STORAGE_DRIVER ?= vfs
 test-container: export BUILDAH_ISOLATION ?= chroot
@@ -53,15 +53,16 @@ test-forge: .venv/.dev .venv/.browser .tools/forge .tools/wheels
 	PATH="$$PATH:$(CURDIR)/.tools/forge/bin" PIP_NO_INDEX=1 PIP_FIND_LINKS="$(CURDIR)/.tools/wheels" \
 		unshare --net sh -c 'ip link set lo up && $(BIN)/pytest -q tests/forge'
 
-lint-workflows: .tools/linters
-	.tools/linters/bin/actionlint $(WORKFLOWS)
-	.tools/linters/bin/zizmor --offline --quiet $(WORKFLOWS) action.yml action/host/action.yml
+real: .venv/.runtime
+	$(BIN)/python -m tests.real.banking77 "$(BANKING77)"
 
-lint: .venv/.dev
-	$(BIN)/ruff check .
-	$(BIN)/ruff format --check .
-	$(BIN)/mypy
-	$(BIN)/lint-imports
+bench-attribution: .venv/.dev
+	$(BIN)/python -m tests.benchmarks.explain
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.benchmarks.attribution $(if $(DATA),--data "$(DATA)")
+
+# As root, in a network namespace, so that no peer can call home.
+bench: .venv/.dev .venv-peers/.installed .tools/promptfoo
+	unshare --net sh -c 'ip link set lo up && $(BIN)/python -m tests.benchmarks.speed $(ONLY)'
 
 schema: .venv/.runtime
 	$(BIN)/python -c 'from stageblame.config.editors import json_schema; print(json_schema(), end="")' > docs/stageblame.schema.json
@@ -73,6 +74,8 @@ lock: .venv/.dev
 	$(COMPILE) --group browser -c requirements/runtime.txt -c requirements/dev.txt -o requirements/browser.txt
 	$(COMPILE) --group peers -o requirements/peers.txt
 	$(COMPILE) --group frameworks -o requirements/frameworks.txt
+
+# What the targets above install for themselves.
 
 .venv/.runtime: requirements/runtime.txt requirements/build.txt
 	$(PYTHON) -m venv .venv
