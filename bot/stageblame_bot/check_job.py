@@ -6,7 +6,6 @@ from functools import partial
 
 from stageblame.errors import StageblameError
 from stageblame.jobs.check import check, failed, fill_shard
-from stageblame.jobs.options import Options
 from stageblame.jobs.plan import plan
 from stageblame.jobs.run import run
 from stageblame.report.model import Report
@@ -22,7 +21,7 @@ from stageblame_bot.outputs import save_reports, verdict_outputs
 from stageblame_bot.posting import Conversation
 from stageblame_bot.revisions import commits, git_credentials
 from stageblame_bot.runner import Annotation, add_to_summary, set_outputs
-from stageblame_bot.settings import Inputs, Job, cache_folder
+from stageblame_bot.settings import Inputs, Job, job_options
 
 
 class CheckJob:
@@ -34,14 +33,7 @@ class CheckJob:
         self._job = job
         self._installer = installer
         self._annotations = annotations
-        self._options = Options(
-            config=inputs.config,
-            cache=cache_folder(inputs, job),
-            concurrency=inputs.concurrency,
-            max_calls=inputs.max_calls,
-            frozen_only=inputs.frozen_only,
-            shard=inputs.shard,
-        )
+        self._options = job_options(inputs, job)
         number = event.number if isinstance(event, PullRequest | MergeGroup) else None
         self._conversation = (
             Conversation(PullRequestApi(inputs, job, number), inputs, job, annotations) if number else None

@@ -1,6 +1,5 @@
 """The action's inputs and the job's surroundings, read once from the environment."""
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, TypeAlias
@@ -8,6 +7,7 @@ from typing import Literal, TypeAlias
 from pydantic import BaseModel, ConfigDict, Field, Json, JsonValue, ValidationError, field_validator
 
 from stageblame.errors import StageblameError
+from stageblame.jobs.options import Options, parse_shard
 from stageblame.values import as_text
 
 FailOn: TypeAlias = Literal["regression", "inconclusive", "never"]
@@ -37,10 +37,7 @@ class Inputs(BaseModel):
     @field_validator("shard", mode="before")
     @classmethod
     def _part_of_whole(cls, text: str) -> tuple[int, int]:
-        match = re.fullmatch(r"(\d+)/(\d+)", text)
-        if not match or not 1 <= int(match[1]) <= int(match[2]):
-            raise ValueError("write it as I/N with I from 1 to N, such as 2/3")
-        return int(match[1]), int(match[2])
+        return parse_shard(text)
 
     @property
     def label(self) -> str:
@@ -103,6 +100,17 @@ def read_job(environment: Mapping[str, str]) -> Job:
 def cache_folder(inputs: Inputs, job: Job) -> Path | None:
     """By default outside the checkout, where a pull request cannot commit answers of its own."""
     return inputs.cache or (job.temp / "stageblame-cache" if job.temp else None)
+
+
+def job_options(inputs: Inputs, job: Job) -> Options:
+    return Options(
+        config=inputs.config,
+        cache=cache_folder(inputs, job),
+        concurrency=inputs.concurrency,
+        max_calls=inputs.max_calls,
+        frozen_only=inputs.frozen_only,
+        shard=inputs.shard,
+    )
 
 
 def _variables(environment: Mapping[str, str], prefix: str) -> dict[str, str]:

@@ -1,13 +1,12 @@
 """The scheduled job: look for rotten fixtures and an untrue judge, and say so in one issue."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from stageblame.changes.pipeline import read_pipeline
 from stageblame.errors import StageblameError
 from stageblame.jobs.fixtures import drift
 from stageblame.jobs.judge import calibrate
-from stageblame.jobs.options import Options
 from stageblame.redaction import redact
 from stageblame.report.text import Text, quote, say
 from stageblame.report.views.markdown import inline
@@ -15,7 +14,7 @@ from stageblame.report.words import calibrating, judge, rot
 from stageblame_bot.api import IssuesApi
 from stageblame_bot.revisions import git_credentials
 from stageblame_bot.runner import Annotation, add_to_summary
-from stageblame_bot.settings import Inputs, Job, cache_folder
+from stageblame_bot.settings import Inputs, Job, job_options
 from stageblame_bot.upkeep_issue import LONGEST_LIST, keep_issue
 
 
@@ -31,11 +30,10 @@ class Chores:
 
     def markdown(self) -> str:
         heading = "The yardstick needs attention" if self.due or self.failed else "Nothing needs attention"
+        items = [f"- {inline(each)}" for each in self.failed + self.due]
+        notes = [f"\n> {inline(each)}" for each in self.noted]
         lines, size = [], 0
-        for line in [
-            *(f"- {inline(each)}" for each in self.failed + self.due),
-            *(f"\n> {inline(each)}" for each in self.noted),
-        ]:
+        for line in items + notes:
             if (size := size + len(line.encode()) + 1) > LONGEST_LIST:
                 lines.append("\n*Shortened to fit. The job's log has the rest.*")
                 break
@@ -78,13 +76,7 @@ def _audit_fixtures(config: Path, ledger: Path, chores: Chores) -> None:
 
 
 def _audit_judge(inputs: Inputs, job: Job, chores: Chores) -> None:
-    options = Options(
-        config=inputs.config,
-        cache=cache_folder(inputs, job),
-        concurrency=inputs.concurrency,
-        max_calls=inputs.max_calls,
-        git_env=git_credentials(inputs, job),
-    )
+    options = replace(job_options(inputs, job), git_env=git_credentials(inputs, job))
     with options.repository() as repository:
         has_judge = read_pipeline(repository, options.config, None).config.judge is not None
     if has_judge:

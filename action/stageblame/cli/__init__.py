@@ -51,13 +51,13 @@ def _explain(error: Exception) -> str:
     import traceback
 
     from stageblame.redaction import redact
-    from stageblame.report.text import inert, visible
+    from stageblame.report.text import printable
 
-    is_expected = isinstance(error, StageblameError | OSError)
-    text = (
-        str(error) if is_expected else "a bug in stageblame.\n" + "".join(traceback.format_exception(error))
-    )
-    return inert(visible(redact(text)))
+    if isinstance(error, StageblameError | OSError):
+        text = str(error)
+    else:
+        text = "a bug in stageblame.\n" + "".join(traceback.format_exception(error))
+    return printable(redact(text))
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -25,7 +25,7 @@ from stageblame.cli import options
 )
 @click.option(
     "--ledger",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    type=options.EXISTING_FILE,
     help="Explain these recorded runs, not the integration set.",
 )
 @click.option(

@@ -7,12 +7,10 @@ from typing import TYPE_CHECKING
 import click
 
 from stageblame.cli import options
-from stageblame.report.text import inert, listed, visible
+from stageblame.report.text import listed, printable
 
 if TYPE_CHECKING:
     from stageblame.upkeep.refresh import Refresh
-
-_EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.group()
@@ -21,7 +19,7 @@ def fixtures() -> None:
 
 
 @fixtures.command()
-@click.argument("ledger", type=_EXISTING)
+@click.argument("ledger", type=options.EXISTING_FILE)
 @click.option("--stage", metavar="NAME", help="Draw this stage's frozen set.")
 @click.option("--integration", is_flag=True, help="Draw whole runs, for the integration set.")
 @click.option(
@@ -30,7 +28,7 @@ def fixtures() -> None:
 @click.option("--out", type=options.FILE, required=True, help="A new set, or one to add to.")
 @click.option("--seed", type=int, default=0, show_default=True, help="Another gives another sample.")
 @click.option("--prune", is_flag=True, help="Drop the file's confirmed cases that are not in the sample.")
-@click.option("--no-redact", is_flag=True, help="Keep e-mail addresses, phone and card numbers and keys.")
+@options.no_redact
 @options.config
 def sample(
     ledger: Path,
@@ -77,9 +75,11 @@ def _summary(refresh: "Refresh", size: int) -> Iterator[str]:
 
 
 @fixtures.command()
-@click.argument("sets", metavar="[FILE]...", type=_EXISTING, nargs=-1)
+@click.argument("sets", metavar="[FILE]...", type=options.EXISTING_FILE, nargs=-1)
 @click.option("--export", "to_sheet", type=options.FILE, help="Write the proposed labels as CSV instead.")
-@click.option("--import", "from_sheet", type=_EXISTING, help="Read the answers back from that CSV.")
+@click.option(
+    "--import", "from_sheet", type=options.EXISTING_FILE, help="Read the answers back from that CSV."
+)
 @options.config
 def review(sets: tuple[Path, ...], to_sheet: Path | None, from_sheet: Path | None, config: Path) -> None:
     """Confirm, edit or skip proposed labels: in these sets, or in all that the config names."""
@@ -117,7 +117,7 @@ def review(sets: tuple[Path, ...], to_sheet: Path | None, from_sheet: Path | Non
 
 
 @fixtures.command()
-@click.argument("ledger", type=_EXISTING)
+@click.argument("ledger", type=options.EXISTING_FILE)
 @options.config
 def drift(ledger: Path, config: Path) -> None:
     """Compare each set with what its stage receives now. Exits 1 on rot."""
@@ -127,9 +127,8 @@ def drift(ledger: Path, config: Path) -> None:
 
     audits = job.drift(config, ledger)
     for audit in audits:
-        compared = (
-            f"against {counted(audit.records, 'record')}" if audit.records else "with no records to compare"
-        )
+        records = counted(audit.records, "record")
+        compared = f"against {records}" if audit.records else "with no records to compare"
         state = "has rotted" if audit.rot else "shows no rot" if audit.records else "is unchecked"
         _say(f"{audit.stage or 'integration'}: {audit.path} {state}, {compared}")
         for rot in audit.rot:
@@ -140,4 +139,4 @@ def drift(ledger: Path, config: Path) -> None:
 
 
 def _say(line: str) -> None:
-    click.echo(inert(visible(line)))
+    click.echo(printable(line))

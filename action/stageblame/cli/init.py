@@ -16,10 +16,10 @@ if TYPE_CHECKING:
 def init(config: Path) -> None:
     """Find your stages, and write a config, starter fixtures and workflows. Overwrites nothing."""
     from stageblame.jobs import init as job
-    from stageblame.report.text import inert, visible
+    from stageblame.report.text import printable
 
     for line in _summary(job.init(config), config):
-        click.echo(inert(visible(line)))
+        click.echo(printable(line))
 
 
 def _summary(setup: "Setup", config: Path) -> Iterator[str]:
@@ -45,9 +45,8 @@ def _stages(found: "Survey") -> Iterator[str]:
     width = max(len(stage.name) for stage in found.stages)
     for stage in found.stages:
         source = stage.settings.get("python") or stage.settings["prompt"]
-        yield f"  {stage.name:{width}}  {source}" + (
-            f"  (left off: {stage.obstacle})" if stage.obstacle else ""
-        )
+        left_off = f"  (left off: {stage.obstacle})" if stage.obstacle else ""
+        yield f"  {stage.name:{width}}  {source}{left_off}"
     yield ""
 
 

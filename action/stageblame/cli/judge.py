@@ -5,7 +5,6 @@ import click
 
 from stageblame.cli import options
 
-_EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _EXIT_CODES = {"calibrated": 0, "overdue": 0, "failing": 1, "uncalibrated": 2}
 
 
@@ -15,12 +14,12 @@ def judge() -> None:
 
 
 @judge.command()
-@click.argument("ledger", type=_EXISTING_FILE, required=False)
+@click.argument("ledger", type=options.EXISTING_FILE, required=False)
 @options.config
 @click.option(
     "--size", type=click.IntRange(1), default=40, show_default=True, metavar="N", help="Texts a month."
 )
-@click.option("--no-redact", is_flag=True, help="Keep e-mail addresses, phone and card numbers and keys.")
+@options.no_redact
 @options.calls
 def sample(ledger: Path | None, size: int, no_redact: bool, **chosen: Any) -> None:
     """Draw this month's outputs to grade, from the fixtures or a LEDGER."""
@@ -36,7 +35,9 @@ def sample(ledger: Path | None, size: int, no_redact: bool, **chosen: Any) -> No
 @click.option(
     "--export", "to_sheet", type=options.FILE, help="Write the ungraded texts to a spreadsheet instead."
 )
-@click.option("--import", "from_sheet", type=_EXISTING_FILE, help="Take the grades from that spreadsheet.")
+@click.option(
+    "--import", "from_sheet", type=options.EXISTING_FILE, help="Take the grades from that spreadsheet."
+)
 @click.option(
     "--by",
     type=click.Choice(["person", "model", "synthetic"]),
@@ -59,11 +60,9 @@ def review(config: Path, to_sheet: Path | None, from_sheet: Path | None, by: Any
     file = grades_file(Options(config))
     if to_sheet:
         _tell(judge_grades.export_sheet(file, to_sheet), f"written to {to_sheet}")
-    else:
-        graded = (
-            judge_grades.import_sheet(file, from_sheet, by) if from_sheet else judge_grades.review(file, by)
-        )
-        _tell(graded, f"graded in {file.path}", len(file.waiting()))
+        return
+    graded = judge_grades.import_sheet(file, from_sheet, by) if from_sheet else judge_grades.review(file, by)
+    _tell(graded, f"graded in {file.path}", len(file.waiting()))
 
 
 @judge.command()
@@ -77,21 +76,20 @@ def calibrate(candidate: str | None, json_file: Path | None, **chosen: Any) -> N
 
     Exits 1 when that is under the minimum, and 2 when it could not measure.
     """
-    from stageblame.cli.output import save
+    from stageblame.cli.output import save_json
     from stageblame.jobs import judge as job
     from stageblame.jobs.options import Options
     from stageblame.report.views.terminal import print_calibration
 
     calibration = job.calibrate(Options(**chosen), candidate)
     print_calibration(calibration)
-    if json_file:
-        save(json_file, calibration.model_dump_json(indent=2) + "\n")
+    save_json(json_file, calibration)
     raise SystemExit(_EXIT_CODES[calibration.judge.status])
 
 
 def _tell(count: int, done: str, waiting: int = 0) -> None:
     from stageblame.report.figures import counted
-    from stageblame.report.text import inert, visible
+    from stageblame.report.text import printable
 
     left = f" {waiting:,} left to grade with `stageblame judge review`." if waiting else ""
-    click.echo(inert(visible(f"{counted(count, 'text')} {done}.{left}")))
+    click.echo(printable(f"{counted(count, 'text')} {done}.{left}"))

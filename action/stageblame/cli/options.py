@@ -9,6 +9,7 @@ import click
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 FILE = click.Path(dir_okay=False, path_type=Path)
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -21,15 +22,15 @@ def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Com
 
 
 def config(command: Command) -> Command:
-    return click.option(
+    option = click.option(
         "--config", type=FILE, default="stageblame.toml", show_default=True, help="The config."
-    )(command)
+    )
+    return option(command)
 
 
 def head(command: Command) -> Command:
-    return click.option("--head", metavar="REV", help="The revision to score.  [default: the working tree]")(
-        command
-    )
+    help = "The revision to score.  [default: the working tree]"
+    return click.option("--head", metavar="REV", help=help)(command)
 
 
 def cache(command: Command) -> Command:
@@ -70,6 +71,11 @@ def json_file(command: Command) -> Command:
 def ledger(command: Command) -> Command:
     help = "Also write what each stage received and emitted."
     return click.option("--ledger", type=FILE, help=help)(command)
+
+
+def no_redact(command: Command) -> Command:
+    help = "Keep e-mail addresses, phone and card numbers and keys."
+    return click.option("--no-redact", is_flag=True, help=help)(command)
 
 
 def report_files(command: Command) -> Command:

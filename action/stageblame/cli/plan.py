@@ -12,12 +12,11 @@ from stageblame.cli import options
 @options.json_file
 def plan(json_file: Path | None, **chosen: Any) -> None:
     """Show what a change touches, and why. Calls no model."""
-    from stageblame.cli.output import save
+    from stageblame.cli.output import save_json
     from stageblame.jobs import plan as job
     from stageblame.jobs.options import Options
     from stageblame.report.views.terminal import print_plan
 
     planned = job.plan(Options(**chosen))
     print_plan(planned)
-    if json_file:
-        save(json_file, planned.model_dump_json(indent=2) + "\n")
+    save_json(json_file, planned)

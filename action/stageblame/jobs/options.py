@@ -1,5 +1,6 @@
 """What a caller may choose about a job."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -28,3 +29,10 @@ class Options:
 
     def repository(self) -> Repository:
         return Repository(self.config.absolute().parent, self.git_env)
+
+
+def parse_shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d+)/(\d+)", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise ValueError("write it as I/N with I from 1 to N, such as 2/3")
+    return int(match[1]), int(match[2])

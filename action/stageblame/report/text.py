@@ -95,6 +95,11 @@ def inert(output: str) -> str:
     return re.sub(r"(?m)^([^\S\n]*):(?=:)", r"\1: ", output).replace("##[", "## [")
 
 
+def printable(text: str) -> str:
+    """Fit for a terminal or a log as it is."""
+    return inert(visible(text))
+
+
 def _own(words: str) -> Text:
     return Text((Span("own", words),) if words else ())
 

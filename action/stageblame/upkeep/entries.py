@@ -16,7 +16,7 @@ from pydantic_core import from_json
 
 from stageblame.errors import InputError
 from stageblame.reading import MEBIBYTE, BadValue, invalid_json, parse_json
-from stageblame.report.text import inert, visible
+from stageblame.report.text import printable
 from stageblame.values import Json
 
 MAX_ENTRY = 256 * MEBIBYTE
@@ -53,7 +53,7 @@ def read_entries(path: Path, *, quiet: bool = False) -> Iterator[tuple[int, Json
     if log.cut_off and not quiet:
         more = f", as were {len(log.cut_off) - 1:,} more" if log.cut_off[1:] else ""
         message = f"{log.path}:{log.cut_off[0]}: the line is cut off, and was skipped{more}."
-        print(inert(visible(message)), file=sys.stderr)
+        print(printable(message), file=sys.stderr)
 
 
 class _Log:

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from stageblame.report.text import inert, visible
+from stageblame.report.text import printable, visible
 from stageblame.values import Json, as_text
 
 _ONE_LINE = 300
@@ -72,4 +72,4 @@ def readable(value: Json) -> str:
 
 
 def _text(words: str, style: str = "") -> Text:
-    return Text(inert(visible(words)), style)
+    return Text(printable(words), style)
