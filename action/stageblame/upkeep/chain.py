@@ -1,6 +1,5 @@
 """What a check has seen pass through the chain: as a ledger, and as a test of the frozen sets."""
 
-import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from stageblame.ledger import WHOLE_RUN, rubric_hash
 from stageblame.report.model import Rot
 from stageblame.running.outcomes import Failure
 from stageblame.upkeep.rot import FALSE_ALARMS, Profile, Traffic, find_rot, gaps, profile_of_set
-from stageblame.upkeep.saving import save_atomically
+from stageblame.upkeep.saving import save_json_lines
 from stageblame.upkeep.shapes import shaped_like
 from stageblame.values import Json
 
@@ -57,21 +56,14 @@ def refuse_to_replace_production(path: Path) -> None:
 
 def write_ledger(path: Path, scope: Scope, looks: Mapping[SetName, Look]) -> None:
     """Head's runs of the integration set, or without those, of the frozen sets."""
-    lines = (
-        json.dumps(
-            {
-                "fixtures": scope.sets[name].path,
-                "run": case.id if name is None else f"{name}/{case.id}",
-                **record,
-            },
-            ensure_ascii=False,
-        )
+    records = (
+        {"fixtures": scope.sets[name].path, "run": case.id if name is None else f"{name}/{case.id}", **record}
         for name in ([None] if None in looks else looks)
         for case in scope.sets[name].cases
         if case.id in looks[name].head
         for record in _records(scope, case.input, looks[name].head[case.id].steps)
     )
-    save_atomically(path, "".join(line + "\n" for line in lines))
+    save_json_lines(path, records)
 
 
 def _records(scope: Scope, case_input: Json, steps: Mapping[str | None, Step]) -> list[dict[str, Json]]:
@@ -107,7 +99,5 @@ def _needs_own_record(scope: Scope) -> bool:
     """Unless the first stage's input is the run's, and the last one's record can hold the final grades."""
     first = scope.head.config.stages[0]
     starts_elsewhere = scope.head.orchestrator or first.input or first.when
-    ends_elsewhere = (
-        scope.sets[None].has_own_result or scope.head.config.rubric != scope.yardstick.config.rubric
-    )
-    return bool(starts_elsewhere or ends_elsewhere)
+    other_rubric = scope.head.config.rubric != scope.yardstick.config.rubric
+    return bool(starts_elsewhere or scope.sets[None].has_own_result or other_rubric)

@@ -1,7 +1,7 @@
 """The grades file in the checkout, and the two ways to fill it in: on the screen, or in a spreadsheet."""
 
-import json
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from stageblame.errors import InputError
 from stageblame.ledger import rubric_hash
 from stageblame.reading import BadValue
 from stageblame.upkeep.review import Quit, choose, readable, show
-from stageblame.upkeep.saving import save_atomically
+from stageblame.upkeep.saving import save_json_lines
 from stageblame.upkeep.sheet import read_sheet, write_sheet
 from stageblame.values import Json
 
@@ -36,20 +36,17 @@ class GradesFile:
     def save(self, changed: Iterable[GradedText]) -> None:
         """Into the file as it is now, which may have been edited during a long review."""
         texts = {text.id: text for text in (*self.texts(), *changed)}
-        rows = (json.dumps(text.row(), ensure_ascii=False) + "\n" for text in texts.values())
-        save_atomically(self.path, "".join(rows))
+        save_json_lines(self.path, (text.row() for text in texts.values()))
 
 
 def review(file: GradesFile, by: Grader) -> int:
     """Returns how many texts were graded. Each is saved at once."""
     waiting, graded = file.waiting(), 0
-    try:
+    with suppress(Quit):
         for number, text in enumerate(waiting, 1):
             if grades := _ask(f"Text {number} of {len(waiting)}", text, file.rubric):
                 file.save([replace(text, by=by, grades=grades)])
                 graded += 1
-    except Quit:
-        pass
     return graded
 
 

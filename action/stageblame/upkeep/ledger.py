@@ -168,9 +168,7 @@ def _text(value: Json) -> str | None:
 def _grades(grades: Json) -> Mapping[str, float] | None:
     if grades is None:
         return None
-    if not isinstance(grades, dict) or not all(
-        is_number(each) and 0 <= each <= 1 for each in grades.values()
-    ):
+    if not (isinstance(grades, dict) and all(is_number(each) and 0 <= each <= 1 for each in grades.values())):
         fix = 'Write them as {"tone": 0.75}, with a grade g from 1 to 5 as (g - 1) / 4'
         raise BadValue("the grades are not fractions from 0 to 1", fix)
     return grades or None

@@ -72,10 +72,9 @@ def merge(
 def _by_input(file: SetFile, name_of: Callable[[Json], str]) -> dict[str, Case]:
     """An exact match wins. A sampled case whose input was then edited is still known by its id."""
     found = {case.id: case for case in file.cases}
+    confirmed_last = sorted(file.cases, key=lambda case: not case.awaits_review)
     for name in (name_of, case_id):
-        found |= {
-            name(case.input): case for case in sorted(file.cases, key=lambda case: not case.awaits_review)
-        }
+        found |= {name(case.input): case for case in confirmed_last}
     return found
 
 

@@ -96,9 +96,8 @@ class Sampler:
         old = [case.expect for case in self.old if isinstance(case.expect, dict)]
         metrics = {stage.name: stage.metric for stage in config.stages}
         integration = config.integration
-        if any(WHOLE_RUN in label for label in old) or (
-            integration and (integration.output or integration.metric)
-        ):
+        has_own_result = integration and (integration.output or integration.metric)
+        if has_own_result or any(WHOLE_RUN in label for label in old):
             metrics[WHOLE_RUN] = integration.metric if integration else None
         for name, metric in metrics.items():
             if name in records and not records[name].error:

@@ -1,8 +1,16 @@
 """Replace a file whole or not at all."""
 
+import json
 import os
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
+
+from stageblame.values import Json
+
+
+def save_json_lines(path: Path, rows: Iterable[Json]) -> None:
+    save_atomically(path, "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows))
 
 
 def save_atomically(path: Path, text: str) -> None:

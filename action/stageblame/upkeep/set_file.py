@@ -76,9 +76,8 @@ class SetFile:
             again = [_meaning(case) for case in read_cases(text.encode(), str(self.path))]
         except InputError:
             again = []
-        if again != [
-            _meaning(case) for case in read_cases(json.dumps([*rows.values()]).encode(), "new.json")
-        ]:
+        meant = read_cases(json.dumps([*rows.values()]).encode(), "new.json")
+        if again != [_meaning(case) for case in meant]:
             problem = "the cases cannot be written in this file's layout without loss, so it is unchanged"
             raise InputError(str(self.path), None, problem, "Keep the set in a .jsonl file")
 
@@ -124,9 +123,8 @@ def _yaml_item(row: Row, old: list[str]) -> list[str]:
 
 
 def _table(text: str, rows: list[Row], path: Path) -> str:
-    line, delimiter = (
-        find_header(text, str(path)) if text.strip() else (1, "\t" if path.suffix == ".tsv" else ",")
-    )
+    usual = "\t" if path.suffix == ".tsv" else ","
+    line, delimiter = find_header(text, str(path)) if text.strip() else (1, usual)
     columns: dict[str, list[str]] = {}
     for key in dict.fromkeys(key for row in rows for key in row):
         if key in ("input", "expect", PROPOSED):
@@ -134,9 +132,8 @@ def _table(text: str, rows: list[Row], path: Path) -> str:
         else:
             columns[key] = [_untyped_cell(key, row.get(key)) for row in rows]
     table = io.StringIO()
-    csv.writer(table, delimiter=delimiter, lineterminator="\n").writerows(
-        [columns, *zip(*columns.values(), strict=True)]
-    )
+    writer = csv.writer(table, delimiter=delimiter, lineterminator="\n")
+    writer.writerows([columns, *zip(*columns.values(), strict=True)])
     return "\n".join([*text.split("\n")[: line - 1], table.getvalue()])
 
 

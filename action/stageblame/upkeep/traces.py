@@ -117,11 +117,9 @@ def _content(attributes: Json, side: str, keys: tuple[str, ...]) -> Json:
     for key in keys:
         if (value := attributes.get(key, _HIDDEN)) != _HIDDEN:
             mime_type = attributes.get(f"{side}.mime_type")
-            return (
-                value
-                if mime_type == "text/plain"
-                else _decoded(value, is_json=mime_type == "application/json")
-            )
+            if mime_type == "text/plain":
+                return value
+            return _decoded(value, is_json=mime_type == "application/json")
     match _decoded(attributes.get(f"gen_ai.{side}.messages")):
         case [{"parts": [{"type": "text", "content": text}]}]:
             return _decoded(text)
@@ -133,9 +131,9 @@ def _langfuse(observation: Json, run: Json) -> Span:
     fields = {key.replace("_", "").lower(): value for key, value in observation.items()}
     given = _decoded(fields.get("input"))
     match given:  # how its decorator records a call
-        case {"args": [], "kwargs": only} | {"args": [only], "kwargs": {}} if len(given) == 2 and not (
-            given["args"] and given["kwargs"]
-        ):
+        case {"args": [], "kwargs": only, **others} if not others:
+            given = only
+        case {"args": [only], "kwargs": {} as named, **others} if not (named or others):
             given = only
     return Span(
         names=(str(fields.get("name")),),

@@ -85,14 +85,9 @@ def reason(case: CaseReport) -> Text:
     if not explained:
         return Text()
     _, stage, why = min(explained, key=lambda found: found[0])
-    at = joined(
-        " ",
-        [
-            say("at base") if case.change == "fixed" else Text(),
-            say("in {}", stage) if case.stage is None else Text(),
-        ],
-    )
-    return joined(", ", [at, quote(why)])
+    when = say("at base") if case.change == "fixed" else Text()
+    where = say("in {}", stage) if case.stage is None else Text()
+    return joined(", ", [joined(" ", [when, where]), quote(why)])
 
 
 def caption(case: CaseReport) -> Text:

@@ -69,9 +69,9 @@ def warnings(judge: JudgeReport | None) -> Iterator[Text]:
 
 
 def remarks(judge: JudgeReport | None) -> Iterator[Text]:
-    if judge and (
-        judge.status == "uncalibrated" or (judge.status == "calibrated" and judge.graded_by != "person")
-    ):
+    if judge is None:
+        return
+    if judge.status == "uncalibrated" or (judge.status == "calibrated" and judge.graded_by != "person"):
         yield status(judge)
 
 

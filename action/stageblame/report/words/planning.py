@@ -22,13 +22,8 @@ def work(plan: Plan) -> Text:
     if not sets:
         return say("A check would run no case and call no model.")
     calls = _counts({"model call": plan.model_calls, "code call": plan.code_calls})
-    return joined(
-        " ",
-        [
-            say("A check would run {}.", sets),
-            say("With an empty cache, its first look makes at most {}.", calls) if calls else Text(),
-        ],
-    )
+    first_look = say("With an empty cache, its first look makes at most {}.", calls) if calls else Text()
+    return joined(" ", [say("A check would run {}.", sets), first_look])
 
 
 def _counts(amounts: dict[str, int]) -> Text:

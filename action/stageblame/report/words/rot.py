@@ -46,9 +46,8 @@ def remarks(report: Report) -> list[Text]:
     found = [rot for rot in report.rot if rot.new or rot.stage in scored]
     idle = list(dict.fromkeys(rot.stage for rot in report.rot if rot.stage and rot not in found))
     sentences = []
-    for (is_new, stage), group in groupby(
-        sorted(found, key=lambda rot: not rot.new), lambda r: (r.new, r.stage)
-    ):
+    new_first = sorted(found, key=lambda rot: not rot.new)
+    for (is_new, stage), group in groupby(new_first, lambda rot: (rot.new, rot.stage)):
         template = (
             "This change makes the input of {} unlike its frozen set: {}."
             if is_new

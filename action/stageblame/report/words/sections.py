@@ -93,13 +93,8 @@ def _confusions(scores: Scores) -> Table | None:
     rows = []
     for confusion in sorted(scores.confusions, key=lambda each: (each.base - each.head, -each.head)):
         counts = [confusion.head] if scores.conformance.base is None else [confusion.base, confusion.head]
-        rows.append(
-            [
-                named(confusion.expected),
-                named(confusion.got),
-                Cell(joined(" → ", map(figures.number, counts))),
-            ]
-        )
+        cases = Cell(joined(" → ", map(figures.number, counts)))
+        rows.append([named(confusion.expected), named(confusion.got), cases])
     columns = [Column("Expected", numeric=False), Column("Got", numeric=False), Column("Cases")]
     return table(columns, rows)
 
