@@ -46,6 +46,12 @@ class Module:
         return dict(found)
 
     @cached_property
+    def defined(self) -> frozenset[str]:
+        """The globals that something other than an import statement binds."""
+        own = (each for each in self.statements if not isinstance(each.node, ast.Import | ast.ImportFrom))
+        return frozenset(name for statement in own for name in statement.binds)
+
+    @cached_property
     def imports(self) -> dict[str, list[Import]]:
         """What each imported global stands for. `import a.b` and `import a.c` both give just `a`."""
         found: dict[str, dict[Import, None]] = defaultdict(dict)

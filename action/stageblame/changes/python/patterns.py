@@ -4,8 +4,9 @@ import ast
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice, product
 
 from stageblame.changes.python.finder import Finder
@@ -27,6 +28,7 @@ ROOT = "/\1"
 """What a pattern starts with when it is anchored at the repository's root."""
 Patterns = tuple[str, ...]
 
+_Marker = ast.expr_context | ast.operator | ast.cmpop
 _MOST = 64
 _JOINS = {"Path", "PurePath", "PosixPath", "PurePosixPath", "join", "joinpath"}
 _SAME_PATH = {"str", "fspath", "abspath", "realpath", "normpath", "expanduser", "as_file"}
@@ -44,14 +46,17 @@ class Place:
     functions: tuple[Function, ...] = ()
 
 
-def placed(node: ast.AST, place: Place) -> Iterator[tuple[ast.AST, Place]]:
-    stack = [(node, place)]
+@lru_cache(maxsize=65_536)  # stages, and base and head, share most of their statements
+def _placed(statement: Statement) -> list[tuple[Statement, ast.AST, Place]]:
+    found = []
+    stack: list[tuple[ast.AST, Place]] = [(statement.own_code, Place(statement.module))]
     while stack:
         node, place = stack.pop()
-        yield node, place
+        found.append((statement, node, place))
         if isinstance(node, Function):
             place = Place(place.module, (*place.functions, node))
-        stack += [(child, place) for child in ast.iter_child_nodes(node)]
+        stack += [(each, place) for each in ast.iter_child_nodes(node) if not isinstance(each, _Marker)]
+    return found
 
 
 def as_glob(pattern: str) -> str:
@@ -63,11 +68,7 @@ class Evaluator:
 
     def __init__(self, finder: Finder, statements: Iterable[Statement], entry: str) -> None:
         self._finder = finder
-        self.nodes = [
-            (statement, node, place)
-            for statement in statements
-            for node, place in placed(statement.own_code, Place(statement.module))
-        ]
+        self.nodes = [each for statement in statements for each in _placed(statement)]
         self._calls: dict[str, list[tuple[ast.Call, Place]]] = defaultdict(list)
         self._mentions = Counter([entry])
         self._stored: set[str] = set()
@@ -260,13 +261,10 @@ class Evaluator:
         defaults = dict(zip(reversed(ordered), reversed(function.args.defaults), strict=False))
         found: list[str] = []
         for call, place in calls:
-            if any(isinstance(each, ast.Starred) for each in call.args) or not all(
-                k.arg for k in call.keywords
-            ):
+            named = {each.arg: each.value for each in call.keywords}
+            if None in named or any(isinstance(each, ast.Starred) for each in call.args):
                 return [ANY]
-            given = dict(zip(ordered, call.args, strict=False)) | {
-                k.arg: k.value for k in call.keywords if k.arg
-            }
+            given = dict(zip(ordered, call.args, strict=False)) | named
             if name in given:
                 found += self.patterns(given[name], place)
             elif name in defaults:

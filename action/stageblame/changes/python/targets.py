@@ -52,8 +52,7 @@ def origins(finder: Finder, module: Module, chain: Chain) -> Iterator[tuple[Modu
     for module, chain in queue:
         if not chain:
             continue
-        binders = module.binders.get(chain[0], [])
-        if any(not isinstance(each.node, ast.Import | ast.ImportFrom) for each in binders):
+        if chain[0] in module.defined:
             yield module, chain
         hops = [(child, chain[1:]) for child in finder.children([module], chain[0])]
         for wanted in [*module.imports.get(chain[0], []), *module.imports.get("*", [])]:

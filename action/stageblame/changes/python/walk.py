@@ -141,8 +141,9 @@ class Walk:
             return
         self._seen.add((module, chain, purpose))
         name = chain[0]
-        for statement in module.binders.get(name, ()):
-            self._include([statement], why)
+        binders = module.binders.get(name, ())
+        self._include(binders, why)
+        for statement in binders:
             self._purposes[statement].add(purpose)
         for wanted in module.imports.get(name, ()):
             self._through(wanted, module, chain[1:], why, purpose)
