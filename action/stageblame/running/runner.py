@@ -78,14 +78,19 @@ class Runner:
             name = ("stage", stage.name, stage.spec.timeout, stage.spec.persistent, input, draw)
             return await self._run(stage.code, name, lambda: self.workers.run_stage(stage, input), stage.name)
         assert stage.prompt
-        assert stage.model
         try:
             messages = stage.prompt.render(input)
         except CannotRender as error:
             return Failure("template", str(error))
-        return await self.ask(
-            stage.model, messages, stage.name + stage.salt, draw, schema, seconds=stage.spec.timeout
-        )
+        return await self.ask_as(stage, messages, draw, schema)
+
+    async def ask_as(
+        self, stage: StageVersion, messages: Messages, draw: Draw, schema: Json | None
+    ) -> Outcome:
+        """Send messages to a prompt stage's model, as a call of that stage."""
+        assert stage.model
+        purpose = stage.name + stage.salt
+        return await self.ask(stage.model, messages, purpose, draw, schema, seconds=stage.spec.timeout)
 
     async def ask(
         self,
@@ -164,8 +169,8 @@ class Runner:
                 raise RunStopped(self._secrets.from_error(str(error))) from None
             self.usage.code_calls += bool(stage)
             # A stage's crash is its score. A metric's is a broken measurement, to be tried again.
-            passing = ("load",) if stage else ("load", "crash", "timeout")
-            keep = isinstance(outcome, Answer) or outcome.kind not in passing
+            transient = ("load",) if stage else ("load", "crash", "timeout")
+            keep = isinstance(outcome, Answer) or outcome.kind not in transient
             return Drawn(outcome, keep, files.snapshot(self.workers.opened(code)))
 
         return await self._memo.get(key, fresh, files.hold, paid=bool(stage))
@@ -182,7 +187,7 @@ class Runner:
         key = model.model_dump_json()
         if key not in self._endpoints:
             self._endpoints[key] = Endpoint(model, self._traffic)
-            self._secrets = Secrets()
+            self._secrets = Secrets()  # now with this endpoint's credentials
         return self._endpoints[key]
 
     def _spend(self) -> None:

@@ -71,9 +71,7 @@ class Producer:
         except CannotRender as error:
             return Failure("template", str(error))
         schema = self_grades.envelope_schema(schema, stage.rubric) if stage.model.structured_output else None
-        reply = await self._runner.ask(
-            stage.model, messages, stage.name + stage.salt, draw, schema, seconds=stage.spec.timeout
-        )
+        reply = await self._runner.ask_as(stage, messages, draw, schema)
         if (call := digest(stage.digest, input, draw)) not in self._self_graded:
             self._self_graded.add(call)
             self.self_grading_tokens[stage.name] += self_grades.extra_tokens(paragraph, stage.rubric)

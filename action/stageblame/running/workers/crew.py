@@ -166,8 +166,8 @@ class Crew:
             return await self._load(seconds, role)
         except (CannotLoad, RunStopped, Unmeasured) as error:
             # The cases queued behind this one share its fate, and do not each import the code again.
-            is_passing = isinstance(error, Unmeasured) and not error.lasting
-            self._trouble, self._trouble_until = error, time.monotonic() + 0.1 if is_passing else math.inf
+            transient = isinstance(error, Unmeasured) and not error.lasting
+            self._trouble, self._trouble_until = error, time.monotonic() + 0.1 if transient else math.inf
             raise
 
     async def _load(self, seconds: float, role: Role) -> tuple[Worker, bool]:
