@@ -53,9 +53,8 @@ class Git:
                 stderr=subprocess.PIPE,
             )
         except OSError as error:
-            raise StageblameError(
-                f"Cannot run git: {error.strerror}. Install it, or add it to PATH."
-            ) from error
+            fix = "Install it, or add it to PATH"
+            raise StageblameError(f"Cannot run git: {error.strerror}. {fix}.") from error
 
     def _finish(self, args: tuple[str, ...], accepted: tuple[int, ...]) -> tuple[int, str]:
         with self.start(*args) as process:

@@ -166,9 +166,8 @@ class Revision:
                 try:
                     self._folder = self._write(Path(tempfile.mkdtemp(dir=self.repository.scratch)))
                 except OSError as error:
-                    raise StageblameError(
-                        f"Cannot write a revision's files: {error}. Free some space, or set TMPDIR."
-                    ) from error
+                    fix = "Free some space, or set TMPDIR"
+                    raise StageblameError(f"Cannot write a revision's files: {error}. {fix}.") from error
             return self._folder
 
     def _write(self, folder: Path) -> Path:

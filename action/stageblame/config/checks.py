@@ -79,11 +79,8 @@ def _prompt(at: Location, stage: Stage, config: Config) -> Iterator[Problem]:
         yield Problem((*at, "prompt"), f"stage `{stage.name}` is a prompt with no model", fix)
     yield from _model((*at, "model"), stage.model)
     yield from _choice((*at, "parse"), "parser", stage.parse, PARSERS)
-    if (
-        stage.model
-        and stage.model.structured_output
-        and not (stage.contract or stage.self_grade or config.self_grade)
-    ):
+    has_schema = stage.contract or stage.self_grade or config.self_grade
+    if stage.model and stage.model.structured_output and not has_schema:
         problem = "`structured_output` has no schema to send"
         yield Problem((*at, "model", "structured_output"), problem, "Give the stage a `contract`")
     may_name_code = (stage.prompt, stage.contract, stage.parse, stage.self_grade)
@@ -97,9 +94,8 @@ def _model(at: Location, model: Model | None) -> Iterator[Problem]:
     provider, _, name = model.name.partition(":")
     if provider not in ("openai", "anthropic") or not name.strip():
         fix = 'Write "anthropic:NAME", or "openai:NAME" for any OpenAI-compatible server'
-        yield Problem(
-            (*at, "name"), f"the model `{model.name}` is not PROVIDER:NAME with a known provider", fix
-        )
+        problem = f"the model `{model.name}` is not PROVIDER:NAME with a known provider"
+        yield Problem((*at, "name"), problem, fix)
     if model.base_url is not None and not re.match(r"https?://[^/\s]", model.base_url):
         yield Problem((*at, "base_url"), "`base_url` is not a URL", "Start it with https:// or http://")
     for key, variables in (("api_key_env", [model.api_key_env]), ("headers_env", model.headers_env.values())):
