@@ -164,6 +164,14 @@ def test_nothing_spills_over_a_phones_width(visit, tmp_path, shown):
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
 
 
+def test_a_phone_does_not_put_the_end_to_end_score_down_to_frozen_inputs(visit):
+    cells = visit(two_edits(), viewport=PHONE).locator("main > .scrolls tr:last-child td + td:visible")
+
+    labels = cells.evaluate_all("all => all.map(each => getComputedStyle(each, '::before').content)")
+
+    assert labels == ['"Correctness"', '"Change"', '"p"', '"Result"']
+
+
 def luminance(colour):
     """As WCAG 2 defines it."""
     channels = [int(value) / 255 for value in re.findall(r"\d+", colour)[:3]]

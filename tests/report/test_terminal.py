@@ -169,3 +169,14 @@ def test_a_pipe_that_is_not_utf8_keeps_the_signs(monkeypatch):
     print_report(two_edits())
 
     assert b"(-9; -15 to -3)" in pipe.buffer.getvalue()
+
+
+def test_a_narrow_terminal_does_not_put_the_end_to_end_score_down_to_frozen_inputs(monkeypatch, capsys):
+    monkeypatch.setenv("COLUMNS", "50")
+
+    print_report(two_edits())
+
+    shown = capsys.readouterr().out
+    assert "\nend to end\n  Correctness  91.0 → 84.0\n" in shown
+    assert "\n  Change       −7.0 (−9.9 to −4.1)\n" in shown
+    assert not re.search("^inputs", shown, re.MULTILINE), "a title that wraps keeps its indent"

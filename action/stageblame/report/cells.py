@@ -15,6 +15,8 @@ class Cell(NamedTuple):
     tone: Tone = "plain"
     notes: tuple[Text, ...] = ()
     """A few words each, in small print under the rest."""
+    title: str = ""
+    """In place of the column's, where a narrow screen turns the row into a list."""
 
 
 class Column(NamedTuple):

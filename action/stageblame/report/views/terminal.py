@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from rich import box
 from rich.cells import cell_len
 from rich.console import Console, Group, RenderableType
+from rich.padding import Padding
 from rich.table import Table as RichTable
 from rich.text import Text as RichText
 
@@ -191,8 +192,9 @@ def _columns(table: Table, cells: list[list[RichText]], widths: list[int]) -> Ri
 
 def _row_as_list(table: Table, row: list[Cell]) -> Group:
     (_, name), *rest = zip(table.columns, row, strict=True)
-    values = ((RichText(f"  {column.title}", "dim"), _cell(cell, " ")) for column, cell in rest if cell.text)
-    return Group(_cell(name, " "), _hanging(values, gap=_GAP))
+    titled = [(cell.title or column.title, cell) for column, cell in rest if cell.text]
+    values = ((RichText(title, "dim"), _cell(cell, " ")) for title, cell in titled)
+    return Group(_cell(name, " "), Padding.indent(_hanging(values, gap=_GAP), _GAP))
 
 
 def _cell(cell: Cell, separator: str) -> RichText:

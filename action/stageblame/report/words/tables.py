@@ -129,10 +129,10 @@ def _wiring_row(report: Report) -> list[Cell]:
     share = report.wiring_share
     if any(map(readings.involves_wiring, report.culprits)):
         outcome = _WORSE
+    elif share:
+        outcome = _movement(share)
     else:
-        outcome = (
-            _movement(share) if share else Cell(say("not blamed" if report.end_to_end else "not measured"))
-        )
+        outcome = Cell(say("not blamed" if report.end_to_end else "not measured"))
     return [Cell(say("wiring")), *_scores(report, None), _share(share), _lowest_p(share), outcome]
 
 
@@ -153,6 +153,7 @@ def _total_row(report: Report, total: Comparison) -> list[Cell]:
     both = _judged(Cell(strong(figures.sides(total, 1))), report, total if report.end_to_end_judged else None)
     completes = report.end_to_end_conformance
     conformance = score(completes) if completes and completes.movement == "worse" else Cell()
+    both, change = both._replace(title="Correctness"), change._replace(title="Change")
     return [_END_TO_END, conformance, both, Cell(), change, _lowest_p(total), outcome]
 
 
@@ -168,15 +169,8 @@ def _one_revision(report: Report) -> Table | None:
             rows.append([named(stage.name), conformance, frozen, invariants, chained])
     if total := report.end_to_end:
         overall = Cell(strong(figures.sides(total, 1)), figures.spread(total, 1))
-        rows.append(
-            [
-                _END_TO_END,
-                Cell(),
-                Cell(),
-                Cell(),
-                _judged(overall, report, total if report.end_to_end_judged else None),
-            ]
-        )
+        overall = _judged(overall, report, total if report.end_to_end_judged else None)
+        rows.append([_END_TO_END, Cell(), Cell(), Cell(), overall])
     return table([_STAGE, _CONFORMANCE, _FROZEN, _INVARIANTS, Column("Correctness, in the chain")], rows)
 
 
