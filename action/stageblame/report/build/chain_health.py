@@ -41,6 +41,6 @@ def dilution(
         gains[stage] = ((fmean(intact) if intact else 1.0) * len(lost) - sum(lost)) / len(ends)
     weakest = max(gains, key=gains.__getitem__)
     found = Dilution(product=math.prod(frozen.values()), measured=fmean(ends))
-    return (
-        found.model_copy(update={"weakest": weakest, "gain": gains[weakest]}) if gains[weakest] > 0 else found
-    )
+    if gains[weakest] > 0:
+        return found.model_copy(update={"weakest": weakest, "gain": gains[weakest]})
+    return found

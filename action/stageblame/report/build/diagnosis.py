@@ -37,11 +37,8 @@ def diagnose(findings: Findings, stage: str, stages: Sequence[str]) -> Iterator[
         and any(_lost(look, case, Measure(block.measure.set, stage, score)) for score in OF_CONTENT)
     ]
     if len(malformed) >= enough:
-        reasons = (
-            step.outcome.reason
-            for run in malformed
-            if isinstance((step := run.steps[stage]).outcome, Failure)
-        )
+        outcomes = (run.steps[stage].outcome for run in malformed)
+        reasons = (outcome.reason for outcome in outcomes if isinstance(outcome, Failure))
         yield Diagnosis(kind="structure", stage=stage, count=len(malformed), detail=commonest(reasons))
     if len(wrong) >= enough:
         yield _content(stage, wrong)

@@ -52,13 +52,14 @@ def coverage_notes(findings: Findings, outline: Report) -> Iterator[Note]:
 
     order = [*(stage.name for stage in outline.stages if stage.status != "removed"), None]
     content = {measure for result in results for measure in result.scores if measure.score in OF_CONTENT}
-    if unlabelled := [
+    unlabelled = [
         name
-        for name in order
+        for position, name in enumerate(order)
         if name in changed
         and name in reached
-        and not any(m.set in (None, name) and m.stage in order[order.index(name) :] for m in content)
-    ]:
+        and not any(m.set in (None, name) and m.stage in order[position:] for m in content)
+    ]
+    if unlabelled:
         yield Note(kind="only_conformance", items=unlabelled)
 
 

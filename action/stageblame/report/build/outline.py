@@ -109,12 +109,10 @@ def _blind_prompts(scope: Scope) -> Iterator[Note]:
 def _unmeasured(change: Change, scope: Scope) -> list[str]:
     """The edits that no set compares with the base. For a new stage, any score will do."""
     compared = scope.sets.keys() - scope.study.head_only
+    if None in compared:
+        return []
     new = {name for name, touch in change.touched.items() if touch.status == "added"}
-    return (
-        []
-        if None in compared
-        else [edit for edit in scope.edits if edit not in compared | (new & set(scope.sets))]
-    )
+    return [edit for edit in scope.edits if edit not in compared | (new & set(scope.sets))]
 
 
 def _calls(scope: Scope, name: SetName) -> Iterator[tuple[bool, int]]:

@@ -40,6 +40,8 @@ def build_report(
     judge = judge_report(audit, findings) if audit else None
     coverage = list(coverage_notes(findings, outline))
     unblocked = "inconclusive" if any(note.kind == "not_measured" for note in coverage) else outline.verdict
+    diagnoses = _diagnoses(findings, blamed, outline)
+    every_look = {} if other_frozen is None else {**findings.looks, **other_frozen}
     return outline.model_copy(
         update={
             "verdict": unblocked if findings.verdict == "pass" else findings.verdict,
@@ -55,12 +57,8 @@ def build_report(
             "end_to_end_conformance": chain and chain.comparison(CHAIN_COMPLETES),
             "end_to_end_judged": bool(chain and any(g.judge for g in grades(chain.look.head.values(), None))),
             "cases_to_settle": max(filter(None, map(cases_to_settle, unsettled)), default=None),
-            "diagnoses": [
-                found for found in _diagnoses(findings, blamed, outline) if found.stage not in migrations
-            ],
-            "dilution": None
-            if other_frozen is None
-            else _dilution({**findings.looks, **other_frozen}, names),
+            "diagnoses": [found for found in diagnoses if found.stage not in migrations],
+            "dilution": _dilution(every_look, names),
             "cases": case_reports(findings, names),
             "notes": [*outline.notes, *coverage, *measurement_notes(findings, judge)],
             "judge": judge,
@@ -75,16 +73,14 @@ def _stage(
     shares: Mapping[str, Share],
     migrations: Mapping[str, Migration],
 ) -> StageReport:
-    name = stage.name
+    name, alpha = stage.name, findings.study.alpha
     return stage.model_copy(
         update={
             "frozen": boards[name].scores(name) if name in boards else None,
             "in_chain": boards[None].scores(name) if None in boards else None,
             "share": shares.get(name),
             "hunks": [] if name in migrations else verdict.hunks(findings, name),
-            "migration": _migration(name, migrations[name], findings.study.alpha)
-            if name in migrations
-            else None,
+            "migration": _migration(name, migrations[name], alpha) if name in migrations else None,
         }
     )
 

@@ -1,8 +1,9 @@
 """The blocks, the blame and the advice."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from statistics import fmean
+from typing import Literal
 
 from stageblame.evidence.gate import significant_drops, significant_rises
 from stageblame.evidence.intervals import difference_interval
@@ -38,16 +39,16 @@ def culprits(findings: Findings, outline: Report) -> Iterator[Culprit]:
         if len(named) == 1 and {hunk.guilty for hunk in findings.hunks.get(edit, ())} == {True, False}:
             shared = None
         yield Culprit(
-            kind="shared edit"
-            if shared
-            else "pair"
-            if len(named) > 1
-            else "wiring"
-            if edit == WIRING
-            else "stage",
+            kind="shared edit" if shared else _kind(named),
             stages=[each for each in named if each != WIRING],
             paths=list(dict.fromkeys(path for each in named for path in paths[each])),
         )
+
+
+def _kind(edits: Sequence[str]) -> Literal["pair", "wiring", "stage"]:
+    if len(edits) > 1:
+        return "pair"
+    return "wiring" if WIRING in edits else "stage"
 
 
 def shares(findings: Findings) -> dict[str, Share]:

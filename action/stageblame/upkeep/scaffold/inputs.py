@@ -65,32 +65,29 @@ class Inputs:
             node = owner.binders[chain[0]][-1].node
             if isinstance(node, ast.ClassDef):
                 return None if node in inside else self._instance(node, owner, (*inside, node))
-        return (
-            [placeholder(name)]
-            if last_name(kind) in _LISTS
-            else _SIMPLE.get(last_name(kind), placeholder(name))
-        )
+        if last_name(kind) in _LISTS:
+            return [placeholder(name)]
+        return _SIMPLE.get(last_name(kind), placeholder(name))
 
     def _instance(self, node: ast.ClassDef, module: Module, inside: tuple[ast.AST, ...]) -> Json:
         fields: dict[str, Json] = {}
         for base in node.bases:
             inherited = self._value("", base, module, inside)
             fields |= inherited if isinstance(inherited, dict) else {}
+        is_enum = any("Enum" in last_name(base) for base in node.bases)
         for member in node.body:
             match member:
                 case ast.AnnAssign(ast.Name(name), kind):
                     fields[name] = self._value(name, kind, module, inside)
-                case ast.Assign(_, ast.Constant(value)) if any(
-                    "Enum" in last_name(each) for each in node.bases
-                ):
+                case ast.Assign(_, ast.Constant(value)) if is_enum:
                     return value
         return fields
 
 
 def _key_read(node: ast.AST, name: str) -> str | None:
     match node:
-        case ast.Subscript(ast.Name(subject), ast.Constant(str(key)), ast.Load()) | ast.Call(
-            ast.Attribute(ast.Name(subject), "get"), [ast.Constant(str(key)), *_]
-        ) if subject == name:
+        case ast.Subscript(ast.Name(read), ast.Constant(str(key)), ast.Load()) if read == name:
+            return key
+        case ast.Call(ast.Attribute(ast.Name(read), "get"), [ast.Constant(str(key)), *_]) if read == name:
             return key
     return None
