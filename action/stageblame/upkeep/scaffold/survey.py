@@ -46,7 +46,7 @@ def _usual_model(revision: Revision, folder: str) -> str | None:
 
 def _named_apart(stages: list[Candidate]) -> list[Candidate]:
     """Names that differ from each other, and can be used in JMESPath and as a file's name."""
-    taken = {"input", "output"}
+    taken = {"input", "output", "wiring"}
     named = []
     for stage in stages:
         stem = re.sub(r"^[^a-z]+|_+$", "", re.sub(r"[^a-z0-9]+", "_", stage.name.lower())) or "stage"
