@@ -5,7 +5,7 @@ WORKFLOWS := .github/workflows/*.yml action/stageblame/jobs/workflows/*.yml
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
 .PHONY: demo test lint lint-workflows test-frameworks test-mutation test-docs test-install test-browser \
-	test-container test-forge real bench-attribution bench schema lock
+	test-container test-forge real bench-parts bench-attribution bench schema lock
 
 demo: .venv/.runtime
 	@$(BIN)/stageblame demo
@@ -55,6 +55,9 @@ test-forge: .venv/.dev .venv/.browser .tools/forge .tools/wheels
 
 real: .venv/.runtime
 	$(BIN)/python -m tests.real.banking77 "$(BANKING77)"
+
+bench-parts: .venv/.dev .venv/.browser
+	set -e; for part in demo bot ledger plan_large python_stage html_report; do $(BIN)/python -m tests.benchmarks.$$part; done
 
 bench-attribution: .venv/.dev
 	$(BIN)/python -m tests.benchmarks.explain

@@ -51,7 +51,7 @@ def calls_to_blame():
 def many_edits():
     with serving() as model:
         found = {
-            edits: _blames(model, 12, (6, *others[: edits - 1]), 0.02, runs=3) for edits, others in _EDITS
+            edits: _blames(model, 12, (6, *others[: edits - 1]), 0.02, runs=5) for edits, others in _EDITS
         }
     growth = found[8][0] / found[2][0]
     measured = "; ".join(
