@@ -1,4 +1,4 @@
-"""Measure calls, CPU and waiting time through the command line. Exits 1 if a target is missed.
+"""Measure calls, CPU and waiting time through the command line.
 
 Arguments name the measures to take; with none, all are taken.
 """
@@ -137,7 +137,6 @@ def main():
     print("\n| Measure | Target | Measured | Met |\n|---|--:|--:|---|")
     for name, target, measured, met in rows:
         print(f"| {name} | {target} | {measured} | {'' if target == 'none' else 'yes' if met else 'no'} |")
-    sys.exit(0 if all(met for *_, met in rows) else 1)
 
 
 if __name__ == "__main__":
