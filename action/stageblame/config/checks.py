@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from stageblame.config.expressions import expression_problems, wiring_problems
 from stageblame.config.lines import Location
 from stageblame.config.problem import Problem
-from stageblame.config.schema import Config, Integration, Invariant, Metric, Model, Stage
+from stageblame.config.schema import PROVIDERS, Config, Integration, Invariant, Metric, Model, Stage
 from stageblame.reading import suggest
 
 METRICS = ("exact", "accuracy", "f1", "recall", "rubric")
@@ -92,7 +92,7 @@ def _model(at: Location, model: Model | None) -> Iterator[Problem]:
     if model is None:
         return
     provider, _, name = model.name.partition(":")
-    if provider not in ("openai", "anthropic") or not name.strip():
+    if provider not in PROVIDERS or not name.strip():
         fix = 'Write "anthropic:NAME", or "openai:NAME" for any OpenAI-compatible server'
         problem = f"the model `{model.name}` is not PROVIDER:NAME with a known provider"
         yield Problem((*at, "name"), problem, fix)

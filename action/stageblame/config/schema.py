@@ -6,6 +6,8 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
 from stageblame.values import Json
 
+PROVIDERS = ("openai", "anthropic")
+
 
 class Table(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)

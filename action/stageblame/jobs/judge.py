@@ -6,7 +6,7 @@ from pathlib import Path
 
 from stageblame.changes.pipeline import Pipeline, read_pipeline
 from stageblame.config.load import load_config
-from stageblame.config.schema import Judge, Model
+from stageblame.config.schema import PROVIDERS, Judge, Model
 from stageblame.errors import StageblameError
 from stageblame.experiments.calibration import Examiner, Standing, reference_of, this_month
 from stageblame.experiments.notebook import Undecided
@@ -112,8 +112,8 @@ def _run_fixtures(options: Options, pipeline: Pipeline, rotation: Rotation, size
 
 def _candidate(given: str, current: Model) -> Model:
     """A bare name keeps the judge's other settings, unless they are for another provider."""
-    if named := re.fullmatch(r"(openai:|anthropic:)\S+", given):
-        same_provider = current.name.startswith(named[1])
+    if (named := re.fullmatch(r"(\w+):\S+", given)) and named[1] in PROVIDERS:
+        same_provider = current.name.startswith(f"{named[1]}:")
         return current.model_copy(update={"name": given}) if same_provider else Model(name=given)
     if Path(given).is_file() and (judge := load_config(Path(given).read_bytes(), given).judge):
         return judge.model
