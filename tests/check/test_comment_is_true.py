@@ -2,8 +2,10 @@
 
 import json
 
+import pytest
+
 from stageblame.report import figures
-from tests.toy import Toy
+from tests.toy import Toy, label
 
 
 def rewrite(project, file, change):
@@ -102,6 +104,30 @@ def test_new_labels_that_only_the_integration_set_has_are_a_migration_and_no_fau
     assert "Migration of `sort`" in heading(run)
     assert (run.exit_code, run.stage("sort")["migration"]["correctness"]["delta"]) == (1, 0)
     assert (run.report["diagnoses"], run.report["advice"], run.stage("sort")["hunks"]) == ([], None, [])
+
+
+@pytest.mark.parametrize(
+    ("also", "quality"), [("", "no fall in quality"), ("n < 12 or ", "quality also fell")]
+)
+def test_new_labels_for_the_chain_s_result_alone_are_a_migration(project, toy, also, quality):
+    def results(answer):
+        rewrite(
+            project,
+            "integration.jsonl",
+            lambda row: row | {"expect": {"output": {"answer": answer(row["input"]["n"])}}},
+        )
+
+    project.edit("stageblame.toml", 'fixtures = "sort.jsonl"\n', "")
+    results(label)
+    project.commit()
+    toy.edit("sort", f'if {also}n >= 24: out["label"] = "large"')
+    results(lambda n: "large" if n >= 24 else label(n))
+
+    run = project.check()
+
+    assert (run.exit_code, run.report["advice"], run.stage("sort")["hunks"]) == (1, None, [])
+    assert "Migration of `sort`" in heading(run)
+    assert quality in heading(run)
 
 
 def test_a_stage_that_is_skipped_is_not_called_wrong(project, toy):

@@ -15,6 +15,8 @@ from stageblame.experiments.yardstick import FixtureSet, frozen_set, integration
 
 class Migration(NamedTuple):
     set: SetName
+    scored: str | None
+    """The stage whose labels were rewritten, or None for those of the chain's result."""
     look: Look
     """The base on its fixtures, and head on the rewritten ones."""
 
@@ -22,18 +24,21 @@ class Migration(NamedTuple):
 def measure_migrations(scope: Scope, findings: Findings, equipment: Equipment) -> dict[str, Migration]:
     migrations = {}
     for stage in filter(scope.head.stages.__contains__, findings.blame.guilty):
-        own = [block for block in findings.blocks if block.measure.stage == stage]
+        # The labels of the chain's result speak for a stage only if no other shares the blame.
+        blocks_itself = any(block.measure.stage == stage for block in findings.blocks)
+        scored = stage if blocks_itself or len(findings.blame.guilty) > 1 else None
+        own = [block for block in findings.blocks if block.measure.stage == scored]
         name = stage if any(block.measure.set for block in own) else None
         broke = {case for block in own if block.measure.set == name for case in losses(block.pairs)}
         rewritten = frozen_set(stage, scope.head) if name else integration_set(scope.head)
-        if broke and rewritten and _mostly_rewritten(stage, broke, scope.sets[name], rewritten):
+        if broke and rewritten and _mostly_rewritten(scored, broke, scope.sets[name], rewritten):
             alone = Scope(None, scope.head, {name: rewritten}, {})
             if look := investigate(alone.study, PipelineLab(alone, equipment)).looks.get(name):
-                migrations[stage] = Migration(name, _beside_base(findings.looks[name], look))
+                migrations[stage] = Migration(name, scored, _beside_base(findings.looks[name], look))
     return migrations
 
 
-def _mostly_rewritten(stage: str, broke: Collection[str], old: FixtureSet, new: FixtureSet) -> bool:
+def _mostly_rewritten(stage: str | None, broke: Collection[str], old: FixtureSet, new: FixtureSet) -> bool:
     """Adding a case to the set does not make a regression a migration."""
     before, after = (
         {case.id: (case.input, each.rulers[stage].labels.get(case.id)) for case in each.cases}

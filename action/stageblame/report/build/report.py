@@ -80,13 +80,13 @@ def _stage(
             "in_chain": boards[None].scores(name) if None in boards else None,
             "share": shares.get(name),
             "hunks": [] if name in migrations else verdict.hunks(findings, name),
-            "migration": _migration(name, migrations[name], alpha) if name in migrations else None,
+            "migration": _migration(migrations[name], alpha) if name in migrations else None,
         }
     )
 
 
-def _migration(stage: str, migration: Migration, alpha: float) -> Scores | None:
-    name, look = migration
+def _migration(migration: Migration, alpha: float) -> Scores | None:
+    name, stage, look = migration
     tests = {
         measure: differences(measure, pairs)
         for measure, pairs in look.pairs.items()

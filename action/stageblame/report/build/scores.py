@@ -45,7 +45,7 @@ class Scoreboard:
             return Comparison(n=len(alone), head=fmean(alone), interval=score_interval(alone))
         return None
 
-    def scores(self, stage: str) -> Scores | None:
+    def scores(self, stage: str | None) -> Scores | None:
         conformance = self.comparison(Measure(self.name, stage, "conformance"))
         correctness = self.comparison(Measure(self.name, stage, "correctness"))
         if conformance is None and correctness is None:
@@ -63,11 +63,11 @@ class Scoreboard:
     def _at_head(self, measure: Measure) -> list[float]:
         return [result.scores[measure] for result in self.look.head.values() if measure in result.scores]
 
-    def _parts(self, stage: str) -> dict[str, Sides]:
+    def _parts(self, stage: str | None) -> dict[str, Sides]:
         base, head = (_mean_parts(grades(side.values(), stage)) for side in (self.look.base, self.look.head))
         return {part: Sides(base=base.get(part), head=head.get(part)) for part in base | head}
 
-    def _categories(self, stage: str) -> list[Category]:
+    def _categories(self, stage: str | None) -> list[Category]:
         at_head = defaultdict(list)
         for result in self.look.head.values():
             if measure := category_measure(result, stage):
@@ -81,7 +81,7 @@ class Scoreboard:
             )
         return categories
 
-    def _confusions(self, stage: str) -> list[Confusion]:
+    def _confusions(self, stage: str | None) -> list[Confusion]:
         """Those that grew the most come first."""
         base, head = (confusions(side.values(), stage) for side in (self.look.base, self.look.head))
         ranked = sorted(base | head, key=lambda mix: (base[mix] - head[mix], -head[mix], mix))
@@ -95,11 +95,11 @@ def grades(results: Iterable[Result], stage: str | None) -> list[Grade]:
     return [step.grade for result in results if (step := result.steps.get(stage)) and step.grade]
 
 
-def category_measure(result: Result, stage: str) -> Measure | None:
+def category_measure(result: Result, stage: str | None) -> Measure | None:
     return next((each for each in result.scores if each.category is not None and each.stage == stage), None)
 
 
-def confusions(results: Iterable[Result], stage: str) -> Counter[tuple[str, str]]:
+def confusions(results: Iterable[Result], stage: str | None) -> Counter[tuple[str, str]]:
     return Counter(
         (str(measure.category), step.grade.got)
         for result in results
