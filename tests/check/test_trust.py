@@ -146,6 +146,29 @@ def test_drift_in_one_edited_stage_does_not_share_the_blame_for_another(project,
     assert project.check().report["blamed"] == ["reply"]
 
 
+@pytest.mark.parametrize("only", [[], ["--frozen-only"]])
+def test_a_provider_that_has_silently_improved_does_not_hide_a_drop(project, model, only):
+    toy = Toy(project, model, frozen=40)
+    toy.provider = "if stage == 'sort' and n >= 26: out['label'] = 'other'"
+    project.run()
+    toy.provider = ""
+    toy.edit("sort", "if n < 14: out['label'] = 'other'")
+    run = project.check(*only)
+    assert (run.exit_code, run.report["blamed"], bool(run.notes("drift"))) == (1, ["sort"], True)
+    again = project.check(*only)
+    assert (without_usage(again), calls_of(again)) == (without_usage(run), 0)
+
+
+def test_an_edit_that_fixes_as_many_cases_as_it_breaks_is_neither_a_drop_nor_drift(project, model):
+    toy = Toy(project, model, frozen=40)
+    toy.edit("sort", "if n >= 26: out['label'] = 'other'")
+    project.commit({})
+    project.run()
+    project.edit("sort.md", "n >= 26", "n < 14")
+    run = project.check()
+    assert (run.exit_code, run.report["blamed"], run.notes("drift")) == (0, [], [])
+
+
 @pytest.mark.parametrize("shards", [[], ["1/2", "2/2"]])
 def test_a_new_model_version_expires_the_base_before_it_can_hide_a_regression(project, toy, shards):
     toy.provider = MISSORT

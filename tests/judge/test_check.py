@@ -111,6 +111,22 @@ def test_drift_is_found_either_way_with_no_grades_at_all(desk, project, then, no
     assert "The judge is uncalibrated" in said(run)
 
 
+def test_a_judge_that_turns_kinder_does_not_hide_a_drop(project, model):
+    def topic(output):
+        return int(output.rpartition("topic")[2])
+
+    desk = Desk(project, model, cases=32)
+    project.commit({GRADES: None})
+    desk.judge = lambda output: fair("wrong" if topic(output) >= 20 else output)
+    project.run()
+    desk.judge = lambda output: fair("wrong" if "brief" in output and topic(output) < 12 else output)
+    desk.draft("brief")
+
+    run = project.check()
+
+    assert (run.exit_code, run.report["blamed"], run.report["judge"]["drifted"]) == (1, ["draft"], True)
+
+
 def test_the_writers_drift_is_not_put_down_to_the_judge(desk, project, model):
     project.run()
     before = model.reply

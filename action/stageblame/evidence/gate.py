@@ -29,10 +29,14 @@ def significant_rises(tests: Mapping[Test, Differences], alpha: float) -> list[T
     return significant_drops(mirrored, alpha)
 
 
+def could_show_a_drop(losses: int, alpha: float) -> bool:
+    return 0.5**losses <= alpha
+
+
 def worth_redrawing(differences: Differences, draws: int, alpha: float) -> bool:
     """Whether more draws of the flipped cases could still show a drop. Stopping never adds a false block."""
     losses = sum(difference < 0 for difference in differences.values())
-    return 0.5**losses <= alpha and drop_p(differences) <= _HOPELESS_P[draws]
+    return could_show_a_drop(losses, alpha) and drop_p(differences) <= _HOPELESS_P[draws]
 
 
 def allows_large_drop(differences: Collection[float]) -> bool:

@@ -5,14 +5,15 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from stageblame.evidence.gate import allows_large_drop, significant_drops
+from stageblame.evidence.gate import allows_large_drop
 from stageblame.experiments.audit import JudgeAudit
 from stageblame.experiments.blame import Blame, assign_blame, blame_directly
 from stageblame.experiments.blocks import Block, case_blocks
 from stageblame.experiments.calibration import Standing
-from stageblame.experiments.first_look import Look, pair_up, read_look
+from stageblame.experiments.drift import base_has_moved, gains_look_stale
+from stageblame.experiments.first_look import Look, read_look
 from stageblame.experiments.guilty_lines import MeasuredHunk, find_guilty_lines
-from stageblame.experiments.notebook import BaseGone, Notebook, Pair, Undecided, differences
+from stageblame.experiments.notebook import BaseGone, Notebook, Pair, Undecided
 from stageblame.experiments.redraws import find_drops
 from stageblame.experiments.retest import retest
 from stageblame.experiments.study import (
@@ -21,13 +22,11 @@ from stageblame.experiments.study import (
     END_TO_END,
     FIRST_DRAW,
     WIRING,
-    Arm,
     Contrast,
     Lab,
     Measure,
     SetName,
     Study,
-    Trial,
 )
 
 
@@ -74,17 +73,17 @@ class Findings:
         if self.blocks:
             return "regression"
         rests_on_failing_judge = (
-            self.judge and self.judge.status == "failing" and self.study.judged.intersection(self._deciding())
+            self.judge and self.judge.status == "failing" and self.study.judged.intersection(self.deciding())
         )
         no_base = any(look.base_problem for look in self.looks.values())
         return "inconclusive" if self.unsettled() or no_base or rests_on_failing_judge else "pass"
 
     def unsettled(self) -> list[list[float]]:
         """The differences of each deciding score that still allows a large drop."""
-        deciding = ([pair.difference for pair in self.pairs[measure]] for measure in self._deciding())
+        deciding = ([pair.difference for pair in self.pairs[measure]] for measure in self.deciding())
         return [moved for moved in deciding if allows_large_drop(moved)]
 
-    def _deciding(self) -> list[Measure]:
+    def deciding(self) -> list[Measure]:
         if END_TO_END in self.pairs:
             return [END_TO_END]
         own = [
@@ -142,6 +141,8 @@ def _find_blocks(book: Notebook, findings: Findings) -> None:
     for name in dict.fromkeys(measure.set for measure in drops):
         _confirm(book, name, [measure for measure in drops if measure.set == name], findings)
     findings.blocks += case_blocks(book, findings.pairs, findings.blocks)
+    if not findings.blocks and not book.lab.refreshed:
+        _check_the_gains(book, findings)
 
 
 @contextmanager
@@ -182,7 +183,7 @@ def _confirm(book: Notebook, name: SetName, drops: Sequence[Measure], findings: 
         for contrast in outcome.confirmed
     ]
     if not outcome.confirmed:
-        _draw_afresh(book, name, BASE, study.head)
+        book.draw_afresh(name, BASE, study.head)
         fresh = read_look(book, name, study.fresh(0))
         if problem := next(iter(fresh.errors), fresh.base_problem):
             raise Undecided(f"drawing a whole set afresh: {problem}")
@@ -190,21 +191,15 @@ def _confirm(book: Notebook, name: SetName, drops: Sequence[Measure], findings: 
         findings.withdrawn.append(name)
 
 
-def _draw_afresh(book: Notebook, name: SetName, *arms: Arm) -> None:
-    draw = book.study.fresh(0)
-    trials = (Trial(name, case.id, arm, draw) for case in book.study.sets[name] for arm in arms)
-    book.run("drawing a whole set afresh", trials)
-
-
 def _check_for_drift(book: Notebook, name: SetName, first: Look) -> None:
-    if book.lab.refreshed:
-        return
-    _draw_afresh(book, name, BASE)
-    draw = book.study.fresh(0)
-    then_and_now = pair_up(first.base, book.results(name, BASE, draw), draw)
-    tests = {measure: differences(measure, pairs) for measure, pairs in then_and_now.items()}
-    if significant_drops(tests, book.study.alpha):
+    if not book.lab.refreshed and base_has_moved(book, name, first):
         raise _BaseMoved((name, first))
+
+
+def _check_the_gains(book: Notebook, findings: Findings) -> None:
+    for measure in findings.deciding():
+        if measure.set not in findings.withdrawn and gains_look_stale(book, measure, findings.pairs[measure]):
+            _check_for_drift(book, measure.set, findings.looks[measure.set])
 
 
 def _attribute(book: Notebook, findings: Findings) -> None:

@@ -46,6 +46,11 @@ def losses(pairs: Iterable[Pair]) -> list[str]:
     return list(dict.fromkeys(pair.unit.case for pair in worse))
 
 
+def gains(pairs: Iterable[Pair]) -> list[str]:
+    """The cases that got better, best first."""
+    return losses(Pair(unit, after, before) for unit, before, after in pairs)
+
+
 def means(pairs: Sequence[Pair]) -> tuple[float, float]:
     return fmean([pair.before for pair in pairs]), fmean([pair.after for pair in pairs])
 
@@ -77,6 +82,11 @@ class Notebook:
         for trial, result in done.items():
             self._sheets[trial.set, trial.arm, trial.draw, trial.until][trial.case] = result
         return done
+
+    def draw_afresh(self, set_name: SetName, *arms: Arm) -> None:
+        draw = self.study.fresh(0)
+        trials = (Trial(set_name, case.id, arm, draw) for case in self.study.sets[set_name] for arm in arms)
+        self.run("drawing a whole set afresh", trials)
 
     def measure(self, purpose: str, wanted: Iterable[tuple[Measure, Arm, Unit]]) -> None:
         """Follow up the first look. Lost results would read as "no drop", so too many leave it undecided."""

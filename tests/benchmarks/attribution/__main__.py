@@ -27,6 +27,8 @@ FAULTS = {
     "harm masked by a helpful edit": scenarios.masked,
     "a shared edit": scenarios.shared_edit,
     "a drop during drift": scenarios.drop_during_drift,
+    "hidden by drift, concentrated": partial(scenarios.drop_hidden_by_drift, spread=False),
+    "hidden by drift, spread": partial(scenarios.drop_hidden_by_drift, spread=True),
 }
 
 

@@ -100,6 +100,19 @@ def drop_during_drift(sim):
     return Truth(frozenset([guilty]), None)
 
 
+def drop_hidden_by_drift(sim, spread):
+    """The provider gains 7 points in a stage after the base was cached, and an edit to it costs as many."""
+    stage = sim.rng.choice(sim.stages)
+    improved = sim.base[stage]
+    _harm(sim, stage, 7, spread)
+    sim.base[stage] = sim.head[stage]
+    sim.warm()
+    sim.base[stage] = improved
+    _harm(sim, stage, 7, spread)
+    add_harmless(sim)
+    return Truth(frozenset([stage]), None)
+
+
 def two_culprits(sim):
     guilty = sim.rng.sample(sim.stages, 2)
     for stage in guilty:
