@@ -4,14 +4,20 @@ BIN := .venv/bin
 WORKFLOWS := .github/workflows/*.yml action/stageblame/jobs/workflows/*.yml
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: demo test lint lint-workflows test-frameworks test-mutation test-docs test-install test-browser \
-	test-container test-forge real bench-parts bench-attribution bench schema lock
+# Many tests start the program afresh, and would compile it each time.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test test-slow lint lint-workflows test-frameworks test-mutation test-docs test-install \
+	test-browser test-container test-forge real bench-parts bench-attribution bench schema lock
 
 demo: .venv/.runtime
 	@$(BIN)/stageblame demo
 
 test: .venv/.dev
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal -m "not slow"
+
+test-slow: .venv/.dev
+	$(BIN)/pytest -q -n auto --dist worksteal -m slow
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -48,6 +48,7 @@ def test_annotation_is_one_command_whatever_its_text_and_path():
     )
 
 
+@pytest.mark.slow
 def test_cancelled_job_keeps_its_answers_without_waiting_for_a_stalled_call(team, tmp_path):
     stalled = threading.Event()
 

@@ -317,6 +317,7 @@ if not edited and n > 20 and repeat == 1: out = {"n": -1}
     assert [(block["rule"], block["cases"]) for block in run.report["blocks"]] == [("critical", ["f0"])]
 
 
+@pytest.mark.slow
 def test_a_block_is_blamed_on_its_stage_even_if_the_cap_cuts_the_next_confirmation(project, toy):
     toy.edit("reply", 'if n < 12: out["answer"] = "none"')
     first_look = project.plan().report["model_calls"]

@@ -27,6 +27,7 @@ def scratch(tmp_path, monkeypatch):
     return folder
 
 
+@pytest.mark.slow
 def test_the_demo_blames_one_line_of_the_classifier_and_leaves_nothing_behind(tmp_path, scratch, model):
     out = tmp_path / "out"
     result = demo("--json", out / "r.json", "--markdown", out / "r.md", "--html", out / "r.html")
@@ -50,6 +51,7 @@ def test_the_demo_blames_one_line_of_the_classifier_and_leaves_nothing_behind(tm
     assert not (tmp_path / "user-cache").exists()
 
 
+@pytest.mark.slow
 def test_the_handoff_passes_its_own_fixtures_and_the_kept_repository_can_be_edited(tmp_path, monkeypatch):
     kept = tmp_path / "my demo"
     result = demo("handoff", "--keep", kept, "--json", tmp_path / "r.json")

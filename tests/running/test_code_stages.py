@@ -106,6 +106,7 @@ def run(n):
 """
 
 
+@pytest.mark.slow
 def test_waiting_for_a_server_that_takes_one_call_at_a_time_is_not_a_hang(project, model):
     server = threading.Lock()
 

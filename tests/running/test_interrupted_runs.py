@@ -61,6 +61,7 @@ def findings(run):
     return {key: value for key, value in run.report.items() if key != "usage"}
 
 
+@pytest.mark.slow
 def test_faults_on_a_tenth_of_calls_give_the_report_of_a_clean_run(project, model, tmp_path):
     clean = project.check("--cache", tmp_path / "clean")
     calls, chance = len(model.requests), random.Random(0)
@@ -87,6 +88,7 @@ def test_a_rerun_makes_no_call_and_needs_neither_key_nor_sdk(project, model, tmp
     assert not model.requests
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM], ids=lambda how: how.name)
 def test_after_a_signal_only_the_calls_in_flight_are_repeated(project, model, tmp_path, how):
     project.edit("stageblame.toml", "timeout = 1", "timeout = 600")

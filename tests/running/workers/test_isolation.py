@@ -37,6 +37,7 @@ UNFORKABLE = MISCHIEF.format(
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", [SYNC, ASYNC], ids=["sync", "async"])
 def test_a_case_that_wrecks_its_worker_fails_alone(project, source):
     reasons = {
@@ -55,6 +56,7 @@ def test_a_case_that_wrecks_its_worker_fails_alone(project, source):
         assert reason in failure.reason
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("source", "act"), [(ASYNC, "sleeps"), (SYNC, "holds the GIL")], ids=["loop", "GIL"])
 def test_a_case_that_freezes_its_worker_times_out_alone(project, source, act):
     before, frozen, after = run_python(project, source, ["a", act, "b"], timeout=1.5)
@@ -74,6 +76,7 @@ def test_when_every_case_kills_its_worker_the_code_is_not_imported_for_each(proj
     assert len(imports.read_text().split()) <= 4
 
 
+@pytest.mark.slow
 def test_the_time_limit_does_not_count_the_import(project):
     source = "import time\ntime.sleep(1.2)\ndef stage(x): return x"
     assert run_python(project, source, [1], timeout=1) == [Answer(1)]
@@ -90,6 +93,7 @@ def test_an_interpreter_that_is_missing_stops_the_run_with_its_path(project):
     assert f"Cannot start {project.root / 'absent'}" in str(error)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_no_process_outlives_the_run(project, tmp_path, ending):
     pipe = tmp_path / "held-open-by-every-process"
@@ -119,6 +123,7 @@ def test_no_process_outlives_the_run(project, tmp_path, ending):
         assert held.read() == ""
 
 
+@pytest.mark.slow
 def test_an_async_stage_that_keeps_blocking_its_loop_is_given_a_process_for_each_case(project):
     source = "import os, time\nasync def stage(x): time.sleep(0.3); return os.getpid()"
     assert len({each.output for each in run_python(project, source, range(8))}) > 2

@@ -215,6 +215,7 @@ def test_a_broken_measurement_comes_out_even_if_the_orchestrator_swallows_it(pro
     assert chain.run(*range(5)) == [*endings, Answer({"partial": 1}), Answer("fallback")]
 
 
+@pytest.mark.slow
 def test_the_time_limit_counts_only_the_orchestrators_own_time(project):
     source = """
         import time

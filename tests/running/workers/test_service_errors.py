@@ -79,6 +79,7 @@ def test_the_stages_own_errors_are_crashes_even_when_they_sound_like_a_services(
     assert [each.kind for each in run_python(project, source, range(4))] == ["crash"] * 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "stage", ["def stage(act): run(act)", "async def stage(act): await to_thread(run, act)"]
 )
