@@ -32,8 +32,15 @@ class Project:
         self.git("init", "--quiet", "--initial-branch=main")
 
     def git(self, *args):
-        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
-        done = subprocess.run(["git", *identity, *args], cwd=self.root, capture_output=True, text=True)
+        settings = [
+            "-c",
+            "user.name=Test",
+            "-c",
+            "user.email=test@example.com",
+            "-c",
+            "maintenance.auto=false",
+        ]
+        done = subprocess.run(["git", *settings, *args], cwd=self.root, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 

@@ -125,7 +125,10 @@ def _text(value):
 
 
 @pytest.fixture
-def model(monkeypatch, _clean_environment):
+def model(monkeypatch, tmp_path, _clean_environment):
+    # It speaks plain HTTP, and each client would spend longer reading the system's certificates than asking.
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
     with FakeModel() as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
