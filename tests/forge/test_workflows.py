@@ -124,6 +124,10 @@ class Forge:
             return shown
 
 
+def count(written):
+    return int(written.replace(",", ""))
+
+
 @pytest.fixture
 def pull_request(tmp_path):
     with forge.serving() as gitea, stand_in():
@@ -171,6 +175,6 @@ def test_sharded_workflow_gives_one_verdict_from_the_shards_answers(pull_request
     assert "0" not in calls.values()
     assert (done.returncode, pull_request.status) == (0, "success")
     (comment,) = pull_request.comments
-    # All that the shards leave for the last job is to calibrate the judge.
-    graded = (pull_request.clone / "judge-grades.jsonl").read_text().splitlines()
-    assert f"· {len(graded)} model calls" in comment["body"]
+    # The last job only calibrates the judge and follows up a few cases. A lost shard would cost it more.
+    last_job = re.findall(r"· ([\d,]+) model calls", comment["body"])[-1]
+    assert count(last_job) < min(map(count, calls.values()))
