@@ -124,10 +124,6 @@ class Forge:
             return shown
 
 
-def count(written):
-    return int(written.replace(",", ""))
-
-
 @pytest.fixture
 def pull_request(tmp_path):
     with forge.serving() as gitea, stand_in():
@@ -175,6 +171,7 @@ def test_sharded_workflow_gives_one_verdict_from_the_shards_answers(pull_request
     assert "0" not in calls.values()
     assert (done.returncode, pull_request.status) == (0, "success")
     (comment,) = pull_request.comments
-    # The last job only calibrates the judge and follows up a few cases. A lost shard would cost it more.
-    last_job = re.findall(r"· ([\d,]+) model calls", comment["body"])[-1]
-    assert count(last_job) < min(map(count, calls.values()))
+    # The shards leave the last job only the judge's calibration, and fresh draws of 8 losses and 8 gains.
+    graded = (pull_request.clone / "judge-grades.jsonl").read_text().splitlines()
+    calls_per_case = 6  # extract and classify once; draft and the judge on each side
+    assert f"· {len(graded) + 16 * calls_per_case} model calls" in comment["body"]

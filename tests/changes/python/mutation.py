@@ -129,7 +129,11 @@ def trials(program, chosen_edits, run):
 def main():
     with interpreter() as run:
         chosen = [(program, list(edits(program.files))) for program in programs()]
-        found = [trial for program, its_edits in chosen for trial in trials(program, its_edits, run)]
+        found = []
+        for program, its_edits in chosen:
+            outcomes = list(trials(program, its_edits, run))
+            assert any(trial.changed for trial in outcomes), f"no edit changed an output of {program.name}"
+            found += outcomes
     changed = [each for each in found if each.changed]
     unchanged = [each for each in found if not each.changed]
     missed = [each for each in changed if each.missed]
